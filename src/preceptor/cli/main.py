@@ -1,0 +1,79 @@
+"""The entry point: one JSON object or a readable summary on stdout, and failures without a traceback."""
+
+import json
+import logging
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+
+import pydantic
+from cyclopts import CycloptsError
+
+from preceptor.cli.commands import app
+from preceptor.cli.display import Outcome, printable
+from preceptor.errors import PreceptorError, UsageError, first_line
+from preceptor.progress import console, log
+from preceptor.settings import explain
+
+
+class _ToConsole(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warning = record.levelno >= logging.WARNING
+        text = printable("Warning: " * warning + record.getMessage())
+        console.print(text, style="yellow" if warning else None, soft_wrap=True)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    tokens = list(sys.argv[1:] if arguments is None else arguments)
+    as_json = "--json" in tokens
+    log.handlers, log.propagate = [_ToConsole()], False
+    log.setLevel(logging.INFO)
+    if arguments is None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        outcome = _dispatch([token for token in tokens if token != "--json"])
+    except PreceptorError as error:
+        return _fail(str(error), error.exit_code, as_json)
+    except KeyboardInterrupt:
+        return _fail("Stopped. Repeat the command, with the same --out, to resume.", 130, as_json)
+    except OSError as error:
+        mistaken = isinstance(
+            error, FileNotFoundError | PermissionError | NotADirectoryError | FileExistsError
+        )
+        place = f"{error.filename}: " if error.filename else ""
+        return _fail(f"{place}{error.strerror or first_line(error)}.", 2 if mistaken else 1, as_json)
+    except Exception as error:
+        if as_json:
+            print(json.dumps({"error": f"{type(error).__name__}: {first_line(error)}"}))
+        raise
+    if outcome and as_json:
+        print(json.dumps(outcome.summary))
+    elif outcome:
+        outcome.show()
+    return 0
+
+
+def _dispatch(tokens: list[str]) -> Outcome | None:
+    try:
+        command, bound, _ = app.parse_args(tokens, exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        cause = error.__cause__
+        raise UsageError(
+            explain(cause, as_flag=True) if isinstance(cause, pydantic.ValidationError) else str(error)
+        ) from None
+    if not command.__module__.startswith("preceptor"):
+        command(*bound.args, **bound.kwargs)
+        return None
+    # Whatever a library prints must not mix with the result.
+    with redirect_stdout(sys.stderr):
+        outcome: Outcome = command(*bound.args, **bound.kwargs)
+    return outcome
+
+
+def _fail(message: str, exit_code: int, as_json: bool) -> int:
+    console.print(printable(f"Error: {message}"), style="red", soft_wrap=True)
+    if as_json:
+        print(json.dumps({"error": message}))
+    return exit_code

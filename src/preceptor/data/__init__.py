@@ -1,0 +1,1 @@
+"""Records, the readers that make them, the catalog and splits."""

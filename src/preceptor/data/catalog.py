@@ -1,0 +1,252 @@
+"""Public data sets by name: licence, splits, and where their files come from."""
+
+import logging
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from preceptor.errors import UsageError, first_line
+from preceptor.files import file_digest, replacing
+
+log = logging.getLogger(__name__)
+SAMPLES = Path(__file__).parent.parent / "samples"
+
+
+@dataclass(frozen=True)
+class File:
+    # Where the file lies under PRECEPTOR_DATA.
+    path: str
+    url: str = ""
+    sha256: str = ""
+
+
+@dataclass(frozen=True)
+class Entry:
+    description: str
+    licence: str
+    home: str
+    # The files of each split. Those under "all" are divided into train and test after reading.
+    splits: Mapping[str, tuple[File, ...]]
+    # Files that only have to lie beside the data.
+    companions: tuple[File, ...] = ()
+    # Rows to hold out as the test split, where the authors give none.
+    test_rows: int = 0
+
+    @property
+    def split_names(self) -> list[str]:
+        return ["train", "test"] if self.test_rows or self.companions else list(self.splits)
+
+
+def _github(repository: str, commit: str, path: str) -> str:
+    return f"https://raw.githubusercontent.com/{repository}/{commit}/{path}"
+
+
+def _hub(repository: str, path: str) -> str:
+    return f"https://huggingface.co/datasets/{repository}/resolve/main/{path}"
+
+
+def _mmlu_examples(subject: str, sha256: str) -> File:
+    path = f"dev/{subject}_dev.csv"
+    url = _github("hendrycks/test", "785eba57b455b9f9be12a0d3c1106d67274fea0e", f"data/{path}")
+    return File(f"mmlu/{path}", url, sha256)
+
+
+_MEDAGENTS = ("gersteinlab/medagents-benchmark", "f5e50b69be8ef617a6de613cc8035929448e2b3b")
+_MEDQA_COPY = ("tadsligar/MedQA2026", "e7a53f92f9c004b58376ee92ce313a948bf2facb")
+_PUBMEDQA = ("pubmedqa/pubmedqa", "1cbae8e92f72f20c8d3747cbb3bf5bc53554d997")
+_MEQSUM = "MeQSum_ACL2019_BenAbacha_Demner-Fushman.xlsx"
+
+CATALOG = {
+    "sample": Entry(
+        "128 invented patient messages with one-line summaries, model-written for the demo",
+        "Apache-2.0",
+        "bundled",
+        {"all": (File("messages.csv"),)},
+        test_rows=24,
+    ),
+    "meqsum": Entry(
+        "1,000 consumer health questions with experts' summaries (Ben Abacha and Demner-Fushman, 2019)",
+        "CC BY 4.0",
+        "https://github.com/abachaa/MeQSum",
+        {
+            "all": (
+                File(
+                    f"meqsum/{_MEQSUM}",
+                    _github("abachaa/MeQSum", "51e36cf65c12602333b6fdc3ae8ecf10430529f7", _MEQSUM),
+                    "abedd939d5014306ca576522416bf69103e85dc8fcf1668a4099e8b84a39eeea",
+                ),
+            )
+        },
+        test_rows=200,
+    ),
+    "pubmedqa": Entry(
+        "1,000 expert-labelled research questions; 500 are the official test set (Jin et al., 2019)",
+        "MIT",
+        "https://github.com/pubmedqa/pubmedqa",
+        {
+            "all": (
+                File(
+                    "pubmedqa/ori_pqal.json",
+                    _github(*_PUBMEDQA, "data/ori_pqal.json"),
+                    "8b3276be8942ebbd77f3ddcda12c1749bf0e490045a736fd8438ee40cf37a41d",
+                ),
+            )
+        },
+        companions=(
+            File(
+                "pubmedqa/test_ground_truth.json",
+                _github(*_PUBMEDQA, "data/test_ground_truth.json"),
+                "939fe566f09017d13b1ca64d2ddfee0bc2374b366048152997669cccedc44d51",
+            ),
+        ),
+    ),
+    "pubmedqa-artificial": Entry(
+        "211,269 research questions generated from PubMed titles (Jin et al., 2019)",
+        "MIT",
+        "https://huggingface.co/datasets/qiaojin/PubMedQA",
+        {
+            "train": (
+                File(
+                    "pubmedqa/pqa_artificial.parquet",
+                    _hub("qiaojin/PubMedQA", "pqa_artificial/train-00000-of-00001.parquet"),
+                ),
+            )
+        },
+    ),
+    "medqa": Entry(
+        "USMLE questions with five options; 1,273 in the test set (Jin et al., 2021)",
+        "research use; see the authors' terms",
+        "https://github.com/jind11/MedQA",
+        {
+            "test": (
+                File(
+                    "medqa/test.jsonl",
+                    _github(*_MEDAGENTS, "data/medqa_5options/test.jsonl"),
+                    "cfa75cbcc53c29b023752b0a395ff49d8202121041392735ae44771a5ec734a3",
+                ),
+            ),
+            "validation": (
+                File(
+                    "medqa/dev_5options.json",
+                    _github(*_MEDQA_COPY, "data/datasets/medqa_full_dev.json"),
+                    "348eaf72e65078bf67fedfbdcf69fcb59a15a36343672269bac0434e35c79ee9",
+                ),
+            ),
+        },
+    ),
+    "medqa4": Entry(
+        "MedQA with four options; train is a third party's selection of 1,030 (Jin et al., 2021)",
+        "research use; see the authors' terms",
+        "https://github.com/jind11/MedQA",
+        {
+            "test": (
+                File(
+                    "medqa/test_4options.jsonl",
+                    _github(
+                        "Taewhoo/BioRAG",
+                        "fdb2e334aa08ad6fc3e3fefd91e409961ebf3e0b",
+                        "phrases_no_exclude_test.jsonl",
+                    ),
+                    "2e51d17d47099a72c4eea6b6a3307de71360333e0c99beb1d53d7a42834cacc4",
+                ),
+            ),
+            "train": (
+                File(
+                    "medqa/train_4options_1030.json",
+                    _github(*_MEDQA_COPY, "data/datasets/medqa_focused_1030.json"),
+                    "c87d1175c8e6c7e975bec5ee132c9fad24e5a23414b2376bcb1647112206c33e",
+                ),
+            ),
+        },
+    ),
+    "medmcqa": Entry(
+        "Indian entrance-exam questions; scored on the 4,183 of the validation set (Pal et al., 2022)",
+        "see the authors' terms",
+        "https://medmcqa.github.io",
+        {
+            "validation": (
+                File(
+                    "medmcqa/validation_cop0.jsonl",
+                    _github(
+                        "OscSanto/Zim-Indexer",
+                        "085613f12a04fb4f1d7999a5cced19bdc516e6ba",
+                        "data/medmcqa_val.jsonl",
+                    ),
+                    "efc1a502020f46e01d58a6198f7c4865d2fc2b7ddde3f811261b64de82ac31e9",
+                ),
+            ),
+            "train": (
+                File(
+                    "medmcqa/train.parquet",
+                    _hub("openlifescienceai/medmcqa", "data/train-00000-of-00001.parquet"),
+                ),
+            ),
+        },
+    ),
+    "mmlu": Entry(
+        "MMLU's six medical subjects; 1,089 in the test set (Hendrycks et al., 2021)",
+        "MIT",
+        "https://github.com/hendrycks/test",
+        {
+            "test": (
+                File(
+                    "mmlu/medical_test.jsonl",
+                    _github(*_MEDAGENTS, "data/mmlu/test.jsonl"),
+                    "d1ac8949044ccd412b883b90ba918933531f5eaefb40166673c4989fa1bbf1b9",
+                ),
+            ),
+            "validation": (
+                _mmlu_examples("anatomy", "0985685cf5ab13ccc1629f03a1308a9add8767582ffeb195b68b18c3415c9993"),
+                _mmlu_examples(
+                    "clinical_knowledge", "a82e8b10da8168f8fe9f7315165e6e87a4b3bebe91f6445b9aafbefb162cc531"
+                ),
+                _mmlu_examples(
+                    "college_biology", "31f4ae0707ba3f742e0d5546ff970949be8a05e217921fe87b1814d6a0ab8184"
+                ),
+                _mmlu_examples(
+                    "college_medicine", "63928a944fda769d7e52a3a4549d4f37f094896e65e7db35029261e1ae79909b"
+                ),
+                _mmlu_examples(
+                    "medical_genetics", "70cd9ff940bef360693eeb4e05b5b8e53ad75a81d6b74a784222d4cae6dcb896"
+                ),
+                _mmlu_examples(
+                    "professional_medicine",
+                    "486456d578890d4700dd8044ac236c8ac2ee3389e35fc81ac37529f4f4487785",
+                ),
+            ),
+        },
+    ),
+}
+
+
+def fetch(file: File) -> Path:
+    """The file from the folder that PRECEPTOR_DATA names, or else from the cache, downloading it once."""
+    if not file.url:
+        return SAMPLES / file.path
+    site = os.environ.get("PRECEPTOR_DATA")
+    if site and (local := Path(site).expanduser() / file.path).is_file():
+        if file.sha256 and file_digest(local) != file.sha256:
+            log.warning("%s differs from the published file, so figures may not compare.", local)
+        return local
+    cached = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "preceptor" / file.path
+    if not cached.is_file():
+        _download(file, cached)
+    return cached
+
+
+def _download(file: File, target: Path) -> None:
+    import httpx
+
+    log.info("Downloading %s", file.url)
+    fix = f"Put a copy at {file.path} in a folder, and set PRECEPTOR_DATA to that folder."
+    with replacing(target) as scratch:
+        try:
+            with httpx.stream("GET", file.url, follow_redirects=True, timeout=30) as response:
+                response.raise_for_status()
+                with scratch.open("wb") as stream:
+                    stream.writelines(response.iter_bytes())
+        except httpx.HTTPError as error:
+            raise UsageError(f"Could not download {file.url} ({first_line(error)}). {fix}") from None
+        if file.sha256 and file_digest(scratch) != file.sha256:
+            raise UsageError(f"{file.url} is not the file that the catalog pins. {fix}")

@@ -1,0 +1,118 @@
+"""The one way in: from a DATA argument to records."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from preceptor.data.formats import read_table
+from preceptor.data.records import Choice, Dataset, Record, Skip, counted
+from preceptor.data.settings import DataSettings, Purpose
+from preceptor.data.shapes import Shape
+from preceptor.data.sources import TEST_LIST, Source, locate
+from preceptor.data.splits import sample, split, unrelated
+from preceptor.errors import UsageError
+from preceptor.files import read_json
+
+log = logging.getLogger(__name__)
+
+
+def load_data(
+    data: str | Path,
+    settings: DataSettings | None = None,
+    purpose: Purpose = Purpose.INSPECT,
+    *,
+    seed: int = 0,
+    prediction: str | None = None,
+) -> Dataset:
+    """Read a file, a folder, a catalog name or `hf:OWNER/NAME`. `prediction` names a column to be scored."""
+    source = locate(str(data), purpose)
+    settings = settings or DataSettings()
+    dataset = combine([_read(path, settings, purpose, prediction) for path in source.paths], source.name)
+    records = _in_split(dataset.records, source) if source.undivided else dataset.records
+    if purpose in (Purpose.TRAIN, Purpose.TEST):
+        records = _with_keys(records, dataset)
+    if not records:
+        raise UsageError(f"{source.name} has no usable rows. Skipped: {counted(dataset.skipped) or 'none'}.")
+    dataset = replace(dataset, records=sample(records, settings.limit, seed), split=source.split)
+    part = f" ({source.split})" if source.split else ""
+    skipped = f"; skipped {counted(dataset.skipped)}" if dataset.skipped else ""
+    log.info("%s%s: %d %s rows%s", source.name, part, len(dataset.records), dataset.kind, skipped)
+    return dataset
+
+
+def combine(datasets: Sequence[Dataset], name: str | None = None) -> Dataset:
+    """Several data sets of one kind as one. Ids gain their file's name, as each file counts from 1."""
+    name = name or ", ".join(dataset.name for dataset in datasets)
+    if len(datasets) == 1:
+        return replace(datasets[0], name=name)
+    kinds = {dataset.kind: dataset.name for dataset in datasets if dataset.records}
+    if len(kinds) > 1:
+        mixed = " and ".join(f"{source} holds {kind} records" for kind, source in kinds.items())
+        raise UsageError(f"{mixed}. Use one kind at a time.")
+    stems = [Path(dataset.name).stem for dataset in datasets]
+    labels = stems if len(set(stems)) == len(stems) else [f"{stem}.{n}" for n, stem in enumerate(stems, 1)]
+    records = [
+        replace(record, id=f"{label}:{record.id}")
+        for label, dataset in zip(labels, datasets, strict=True)
+        for record in dataset.records
+    ]
+    skipped = sum((dataset.skipped for dataset in datasets), Counter[str]())
+    return replace(datasets[0], name=name, records=records, skipped=skipped)
+
+
+def _read(path: Path, settings: DataSettings, purpose: Purpose, prediction: str | None) -> Dataset:
+    named = [
+        name
+        for name in (settings.prompt, settings.answer, settings.context, settings.group, prediction)
+        if name
+    ]
+    table = read_table(path, named, settings.sheet)
+    predicted = table.named(prediction) if prediction else None
+    shape = Shape(table, settings, purpose, predicted)
+    read = shape.reader()
+    identifier = table.find("id")
+    # In a spreadsheet, "group" is as likely to be a trial's arm; in records that Preceptor wrote, it is ours.
+    written_here = {"id", "group"} <= table.headings.keys() and path.suffix.lower() == ".jsonl"
+    group = table.find("group", settings.group or ("group" if written_here else None), shape.columns.values())
+    records, skipped = [], Counter[str]()
+    for number, row in enumerate(table.rows, 1):
+        try:
+            record = read(row)
+            if settings.group and not row.text(group) and purpose is not Purpose.ASK:
+                raise Skip("empty group")
+        except Skip as reason:
+            skipped[str(reason)] += 1
+            continue
+        records.append(
+            replace(
+                record,
+                id=row.text(identifier) or str(number),
+                group=row.text(group) or None,
+                prediction=row.text(predicted) if predicted else None,
+            )
+        )
+    reading = table.describe(**shape.columns, id=identifier, group=group)
+    return Dataset(str(path), records, skipped, reading=reading, system=settings.system)
+
+
+def _in_split(records: Sequence[Record], source: Source) -> Sequence[Record]:
+    if source.split is None:
+        return records
+    if source.test_rows:
+        return split(records, {"test": source.test_rows, "train": None}, seed=0)[source.split]
+    listed = set(map(str, read_json(source.paths[0].with_name(TEST_LIST))))
+    test = [record for record in records if record.id in listed]
+    return test if source.split == "test" else unrelated(records, test)
+
+
+def _with_keys(records: Sequence[Record], dataset: Dataset) -> list[Record]:
+    keyed = [record for record in records if not isinstance(record, Choice) or record.answer is not None]
+    if records and not keyed:
+        raise UsageError(
+            f"{dataset.name} is unlabelled: no question has an answer key. Name the key's column with --answer. "
+            "If this is a test split whose keys are withheld, as MedMCQA's are, use its validation split."
+        )
+    dataset.skipped.update(["no answer key"] * (len(records) - len(keyed)))
+    return keyed

@@ -1,0 +1,136 @@
+"""What every file is read into. Nothing above the data layer knows a file format."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self, TypeVar
+
+from preceptor.errors import UsageError
+from preceptor.files import Json, digest
+from preceptor.replies import Message
+
+Conversation = tuple[Message, ...]
+
+
+def message(role: str, content: str) -> Message:
+    return {"role": role, "content": content}
+
+
+def system_of(messages: Sequence[Message]) -> str | None:
+    return messages[0]["content"] if messages and messages[0]["role"] == "system" else None
+
+
+def with_system(messages: Sequence[Message], system: str | None) -> Conversation:
+    """The conversation under `system` in place of its own system prompt. None changes nothing."""
+    if system is None:
+        return tuple(messages)
+    turns = tuple(messages[1:] if system_of(messages) is not None else messages)
+    return (message("system", system), *turns) if system else turns
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    kind: ClassVar[str]
+    id: str
+    group: str | None = None
+    # An answer that was written elsewhere, to be scored.
+    prediction: str | None = None
+
+    def to_json(self) -> Json:
+        return {key: value for key, value in vars(self).items() if value is not None}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Text(Record):
+    kind = "text"
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chat(Record):
+    kind = "chat"
+    messages: Conversation
+    # The yes, no or maybe that a long answer should agree with.
+    verdict: str | None = None
+
+    @property
+    def reference(self) -> str | None:
+        return self.messages[-1]["content"] if self.messages[-1]["role"] == "assistant" else None
+
+    @property
+    def prompt(self) -> Conversation:
+        return self.messages if self.reference is None else self.messages[:-1]
+
+    @property
+    def question(self) -> str:
+        return self.prompt[-1]["content"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preference(Record):
+    kind = "preference"
+    prompt: Conversation
+    chosen: Conversation
+    rejected: Conversation
+
+    def as_chat(self) -> Chat:
+        return Chat(id=self.id, group=self.group, messages=self.prompt + self.chosen)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice(Record):
+    kind = "choice"
+    question: str
+    context: str = ""
+    options: tuple[str, ...]
+    answer: int | None
+    subject: str | None = None
+
+    def to_json(self) -> Json:
+        return {**super().to_json(), "answer": self.answer}
+
+
+R = TypeVar("R", bound=Record)
+
+
+class Skip(Exception):
+    """Leaves one row out. The message is the reason that it is counted under."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    records: Sequence[Record]
+    skipped: Counter[str] = field(default_factory=Counter)
+    split: str | None = None
+    # How the file was understood, such as "prompt from 'Message', answer from 'Reply'".
+    reading: str = ""
+    # The system prompt that the user gave, which overrides a record's and a run's own.
+    system: str | None = None
+
+    @property
+    def kind(self) -> str:
+        return self.records[0].kind
+
+    def of(self, kind: type[R], needed_by: str) -> list[R]:
+        if self.kind != kind.kind:
+            raise UsageError(
+                f"{needed_by} needs {kind.kind} records, but {self.name} holds {self.kind} records. "
+                "`preceptor data` shows how a file is read."
+            )
+        return [record for record in self.records if isinstance(record, kind)]
+
+    def having(self, records: Sequence[Record]) -> Self:
+        return replace(self, records=records)
+
+    def summary(self) -> Json:
+        return {"kind": self.kind, "rows": len(self.records), "skipped": dict(self.skipped)}
+
+    def identity(self) -> Json:
+        """The same for the same records, whatever file they came from."""
+        content = digest([self.system, [record.to_json() for record in self.records]])
+        return {"rows": len(self.records), "sha256": content}
+
+
+def counted(reasons: Counter[str]) -> str:
+    return ", ".join(f"{count} {reason}" for reason, count in reasons.most_common())

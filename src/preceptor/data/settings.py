@@ -1,0 +1,33 @@
+"""How to read a data set."""
+
+from enum import Enum, auto
+from typing import Literal
+
+from pydantic import Field
+
+from preceptor.settings import Settings
+
+
+class Purpose(Enum):
+    """What the records are for. It picks the default split, and says whether a row needs an answer."""
+
+    INSPECT = auto()
+    TRAIN = auto()
+    ASK = auto()
+    TEST = auto()
+
+
+class DataSettings(Settings):
+    limit: int | None = Field(None, gt=0, description="Use a seeded sample of this many rows.")
+    system: str | None = Field(None, description="System prompt, in place of the data's or the run's own.")
+    prompt: str | None = Field(None, description="Column that holds the question or message.")
+    answer: str | None = Field(None, description="Column that holds the answer, or an exam's key.")
+    context: str | None = Field(None, description="Column of background text to put before the prompt.")
+    group: str | None = Field(None, description="Column, such as a patient id, whose rows stay in one split.")
+    sheet: str | None = Field(None, description="Sheet to read, in a workbook with several tables.")
+    kind: Literal["chat", "choice"] | None = Field(
+        None, description="Read PubMedQA as long answers (chat) or as yes, no or maybe (choice)."
+    )
+    keys: Literal["letter", "0", "1", "text"] | None = Field(
+        None, description="How an exam gives its keys: a letter, a number from 0 or 1, or the option's text."
+    )

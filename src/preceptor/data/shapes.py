@@ -1,0 +1,206 @@
+"""Recognising what a table holds, and turning its rows into records."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from preceptor.data.exams import exam_reader, has_options
+from preceptor.data.records import (
+    Chat,
+    Choice,
+    Conversation,
+    Preference,
+    Record,
+    Skip,
+    Text,
+    message,
+    system_of,
+    with_system,
+)
+from preceptor.data.rows import Row, Table, tidy
+from preceptor.data.settings import DataSettings, Purpose
+from preceptor.data.turns import checked_prompt, read_turns
+
+MEQSUM_INSTRUCTION = "Summarise this patient's message as one short question."
+VERDICTS = ("yes", "no", "maybe")
+
+Reader = Callable[[Row], Record]
+
+
+@dataclass
+class Shape:
+    """Chooses the reader for one table. The records that it makes get their id and group afterwards."""
+
+    table: Table
+    settings: DataSettings
+    purpose: Purpose
+    # The column of answers that are to be scored, which no other role may take.
+    prediction: str | None = None
+    columns: dict[str, str | None] = field(default_factory=dict)
+
+    def reader(self) -> Reader:
+        table, named = self.table, self.settings.prompt or self.settings.answer
+        if is_pubmedqa(table) and not named:
+            return self._pubmedqa()
+        if table.find("chosen") and table.find("rejected") and not self.settings.answer:
+            return self._preference()
+        if table.holds(table.find("conversation"), list) and not named:
+            return self._conversation()
+        if has_options(table) and self.settings.kind != "chat":
+            return exam_reader(table, self.settings, self.columns, self.prediction)
+        if table.find("prompt", self.settings.prompt) == "text" and not (named or self.prediction):
+            if not table.find("answer") and self.purpose is not Purpose.ASK:
+                return self._text()
+        return self._question_and_answer()
+
+    def _text(self) -> Reader:
+        self.columns["text"] = "text"
+
+        def read(row: Row) -> Text:
+            if not (text := row.text("text")):
+                raise Skip("empty text")
+            return Text(id="", text=text)
+
+        return read
+
+    def _pubmedqa(self) -> Reader:
+        as_choice = self.settings.kind == "choice" or (
+            not self.settings.kind and self.purpose is Purpose.TEST
+        )
+        self.columns.update(prompt="question", answer="finaldecision" if as_choice else "longanswer")
+
+        def read(row: Row) -> Record:
+            nested = row.get("context")
+            sections = nested.get("contexts") if isinstance(nested, dict) else row.get("contexts")
+            sections = sections if isinstance(sections, list) else [sections]
+            abstract = "\n".join(row.as_text(section, "contexts") for section in sections)
+            verdict = row.text("finaldecision").lower()
+            if not row.text("question"):
+                raise Skip("empty prompt")
+            if as_choice:
+                key = VERDICTS.index(verdict) if verdict in VERDICTS else None
+                question = row.verbatim("question")
+                return Choice(id="", question=question, context=abstract, options=VERDICTS, answer=key)
+            prompt = (message("user", f"{tidy(abstract)}\n\nQuestion: {row.text('question')}"),)
+            return self._chat(prompt, row.text("longanswer"), verdict)
+
+        return read
+
+    def _conversation(self) -> Reader:
+        column = self.columns["conversation"] = self.table.find("conversation")
+
+        def read(row: Row) -> Chat:
+            turns = self._under_system(row, read_turns(row, column, "user"))
+            # A training chat may end with a "thank you" that nobody answered.
+            if self.purpose is Purpose.TRAIN:
+                while any(turn["role"] == "assistant" for turn in turns) and turns[-1]["role"] != "assistant":
+                    turns = turns[:-1]
+            answer = None
+            if turns and turns[-1]["role"] == "assistant":
+                turns, answer = turns[:-1], turns[-1]["content"]
+            # `generate` ends each chat with the model's answer, and keeps the data's own beside it.
+            if self.prediction and "reference" in row.cells:
+                answer = row.text("reference")
+            return self._chat(turns, answer, row.text("verdict"))
+
+        return read
+
+    def _preference(self) -> Reader:
+        table = self.table
+        history = None if self.settings.prompt else table.find("conversation")
+        # Some pair sets repeat the chosen conversation under `messages`, beside a `prompt` that is the real one.
+        prompt = table.find("prompt", self.settings.prompt) or history
+        chosen, rejected = table.find("chosen"), table.find("rejected")
+        if prompt is None and not table.holds(chosen, list):
+            raise table.lacks("prompt")
+        self.columns.update(prompt=prompt, chosen=chosen, rejected=rejected)
+        read_prompt = self._prompt_reader(prompt)
+
+        def read(row: Row) -> Preference:
+            better, worse = (read_turns(row, column, "assistant") for column in (chosen, rejected))
+            if not all(side and side[-1]["content"] for side in (better, worse)):
+                raise Skip("empty answer")
+            if better[:-1] != worse[:-1] or {better[-1]["role"], worse[-1]["role"]} != {"assistant"}:
+                raise Skip("chosen and rejected differ before the last answer")
+            if better == worse:
+                raise Skip("chosen and rejected are identical")
+            turns = checked_prompt(self._under_system(row, better[:-1] or read_prompt(row)))
+            return Preference(id="", prompt=turns, chosen=better[-1:], rejected=worse[-1:])
+
+        return read
+
+    def _question_and_answer(self) -> Reader:
+        table, settings = self.table, self.settings
+        taken = [self.prediction, *(table.named(name) for name in (settings.prompt, settings.answer) if name)]
+        prompt = table.find("prompt", settings.prompt, without=taken)
+        answer = table.find("answer", settings.answer, without=taken)
+        if prompt is None and not self.prediction:
+            raise table.lacks("prompt")
+        if answer is None and self.purpose is Purpose.TRAIN:
+            raise table.lacks("answer")
+        self.columns.update(prompt=prompt, answer=answer)
+        read_prompt = self._prompt_reader(prompt)
+
+        def read(row: Row) -> Chat:
+            turns = self._under_system(row, read_prompt(row))
+            replies = read_turns(row, answer, "assistant") if answer else ()
+            text = replies[-1]["content"] if replies else None
+            if prompt is None:
+                return Chat(id="", messages=(*turns, *(replies if text else ())))
+            return self._chat(turns + replies[:-1], text)
+
+        return read
+
+    def _prompt_reader(self, column: str | None) -> Callable[[Row], Conversation]:
+        # Once the user names the prompt, no other column reaches the model unasked.
+        automatic = self.settings.prompt is None
+        context = (
+            self.table.find("context", self.settings.context) if automatic or self.settings.context else None
+        )
+        alpaca = automatic and column == "instruction"
+        extra = "input" if alpaca and "input" in self.table.headings else None
+        self.columns.update(context=context, input=extra)
+
+        def read(row: Row) -> Conversation:
+            if isinstance(row.get(column), list | dict):
+                return read_turns(row, column, "user")
+            text = "\n\n".join(filter(None, (row.text(column), row.text(extra))))
+            if text:
+                lead = MEQSUM_INSTRUCTION if column == "chq" and automatic else ""
+                text = "\n\n".join(filter(None, (lead, row.text(context), text)))
+            return (*(_alpaca_history(row) if alpaca else ()), message("user", text))
+
+        return read
+
+    def _under_system(self, row: Row, turns: Conversation) -> Conversation:
+        if self.settings.prompt is None and system_of(turns) is None:
+            column = self.columns["system"] = self.table.find("system")
+            turns = with_system(turns, row.text(column))
+        return with_system(turns, self.settings.system)
+
+    def _chat(self, prompt: Conversation, answer: str | None, verdict: str = "") -> Chat:
+        """An `answer` of None means that the data has no answers; an empty one, that this row lacks its own."""
+        turns = checked_prompt(prompt)
+        if answer:
+            turns += (message("assistant", answer),)
+        elif self.purpose is Purpose.TRAIN or not (
+            answer is None or self.purpose is Purpose.ASK or self.prediction
+        ):
+            raise Skip("empty answer")
+        return Chat(id="", messages=turns, verdict=verdict if verdict in VERDICTS else None)
+
+
+def is_pubmedqa(table: Table) -> bool:
+    return {"question", "longanswer", "finaldecision"} <= table.headings.keys()
+
+
+def _alpaca_history(row: Row) -> Conversation:
+    history = row.get("history")
+    if not isinstance(history, list):
+        return ()
+    if not all(isinstance(pair, list) and len(pair) == 2 for pair in history):
+        raise row.error("'history' must be a list of [question, answer] pairs")
+    return tuple(
+        message(role, tidy(row.as_text(text, "history")))
+        for pair in history
+        for role, text in zip(("user", "assistant"), pair, strict=True)
+    )

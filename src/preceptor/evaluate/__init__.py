@@ -1,0 +1,1 @@
+"""Examining models and comparing them."""

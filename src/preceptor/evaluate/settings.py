@@ -1,0 +1,45 @@
+"""Settings of `eval` and `score`."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from preceptor.replies import GenerationSettings
+
+
+class ScoreSettings(GenerationSettings):
+    evasion_judge: str | None = Field(
+        None, description="A model that decides what is evasive, in place of the rules."
+    )
+
+
+class EvalSettings(ScoreSettings):
+    method: Literal["likelihood", "generate"] | None = Field(
+        None,
+        description="Pick the likeliest option, or read a written reply. Default: likelihood where possible.",
+    )
+    reasoning: bool = Field(False, description="Let the model reason before it answers an exam question.")
+    style: Literal["default", "lm-eval"] = Field(
+        "default", description="lm-eval uses that harness's prompts."
+    )
+    template: str | None = Field(
+        None, description="Your own exam prompt, with {question}, {options}, {context} and {subject}."
+    )
+    shots: int = Field(0, ge=0, le=100, description="Worked examples to show before each exam question.")
+    examples: str | None = Field(
+        None, description="Data for --shots. Default: the exam's train or validation split."
+    )
+    rotate: bool = Field(
+        False, description="Also ask with the options in every rotation, to measure position bias."
+    )
+    judge: str | None = Field(None, description="A model that says which of two models' answers is better.")
+
+    @model_validator(mode="after")
+    def _protocol_is_consistent(self) -> Self:
+        if self.reasoning and self.method == "likelihood":
+            raise ValueError("--reasoning needs a written reply, so it cannot go with --method likelihood")
+        if self.style == "lm-eval" and (self.template or self.reasoning):
+            raise ValueError(
+                "--style lm-eval fixes the prompt, so it cannot go with --template or --reasoning"
+            )
+        return self

@@ -1,0 +1,120 @@
+"""95% intervals and paired tests. Items of one group, such as a patient, are resampled together."""
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from preceptor.metrics.measures import Array, Measure
+
+Z = 1.959963984540054
+RESAMPLES = 4000
+RESAMPLES_AT_ONCE = 200
+# Each item's group, or None for an item that stands alone.
+Groups = Sequence[Hashable | None]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+    n: int
+
+
+@dataclass(frozen=True)
+class Difference:
+    difference: float
+    low: float
+    high: float
+    n: int
+    p: float
+
+    @property
+    def detectable(self) -> bool:
+        return self.p < 0.05 and (self.low > 0 or self.high < 0)
+
+
+def wilson(hits: float, n: int) -> tuple[float, float]:
+    centre = (hits + Z**2 / 2) / (n + Z**2)
+    half = Z * math.sqrt(hits * (n - hits) / n + Z**2 / 4) / (n + Z**2)
+    return max(0, centre - half), min(1, centre + half)
+
+
+def estimate(measure: Measure, groups: Groups = ()) -> Estimate:
+    """Wilson's interval for a proportion and a percentile bootstrap otherwise; with groups, the wider."""
+    units, n = _by_group(measure.columns, groups), len(measure.columns)
+    bounds = [measure.value]
+    if measure.binary:
+        bounds += wilson(float(measure.columns[:, 0].sum()), n)
+    if not measure.binary or len(units) < n:
+        bounds += _central(measure.combine(_resampled_sums(units)))
+    return Estimate(measure.value, min(bounds), max(bounds), n)
+
+
+def paired_difference(a: Measure, b: Measure, groups: Groups = ()) -> Difference:
+    """`a` minus `b` on the same items: McNemar's exact test for proportions, a permutation test otherwise."""
+    n, width = a.columns.shape
+    units = _by_group(np.hstack([a.columns, b.columns]), groups)
+    difference = a.value - b.value
+    bounds = [difference]
+    if a.binary:
+        wins, losses = (
+            int((first.columns[:, 0] > second.columns[:, 0]).sum()) for first, second in ((a, b), (b, a))
+        )
+        bounds += _agresti_min(wins, losses, n)
+        if len(units) == n:
+            return Difference(difference, min(bounds), max(bounds), n, _mcnemar(wins, losses))
+    sums = _resampled_sums(units)
+    bounds += _central(a.combine(sums[:, :width]) - b.combine(sums[:, width:]))
+    return Difference(
+        difference, min(bounds), max(bounds), n, _permutation_p(a, units[:, :width], units[:, width:])
+    )
+
+
+def _by_group(columns: Array, groups: Groups) -> Array:
+    if not any(groups):
+        return columns
+    numbers: dict[Hashable, int] = {}
+    units = [numbers.setdefault(group or (index,), len(numbers)) for index, group in enumerate(groups)]
+    sums = np.zeros((len(numbers), columns.shape[1]))
+    np.add.at(sums, units, columns)
+    return sums
+
+
+def _resampled_sums(units: Array) -> Array:
+    random, count = np.random.default_rng(0), len(units)
+    return np.array(
+        [np.bincount(random.integers(count, size=count), minlength=count) @ units for _ in range(RESAMPLES)]
+    )
+
+
+def _central(values: Array) -> list[float]:
+    return [float(bound) for bound in np.percentile(values, [2.5, 97.5])]
+
+
+def _agresti_min(wins: int, losses: int, n: int) -> list[float]:
+    """Half an item added to each cell keeps the interval open when two models agree on every item."""
+    centre = (wins - losses) / (n + 2)
+    half = Z * math.sqrt(wins + losses + 1 - (wins - losses) ** 2 / (n + 2)) / (n + 2)
+    return [max(-1, centre - half), min(1, centre + half)]
+
+
+def _mcnemar(wins: int, losses: int) -> float:
+    from scipy.special import bdtr
+
+    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
+
+
+def _permutation_p(measure: Measure, first: Array, second: Array) -> float:
+    """How often swapping the two models' results at random gives a difference as large."""
+    random = np.random.default_rng(0)
+    first_sum, second_sum = first.sum(axis=0), second.sum(axis=0)
+    observed = abs(measure.combine(first_sum) - measure.combine(second_sum))
+    as_large = 0
+    for _ in range(RESAMPLES // RESAMPLES_AT_ONCE):
+        moved = random.integers(2, size=(RESAMPLES_AT_ONCE, len(first))) @ (second - first)
+        swapped = measure.combine(first_sum + moved) - measure.combine(second_sum - moved)
+        as_large += int((np.abs(swapped) >= observed - 1e-12).sum())
+    return (as_large + 1) / (RESAMPLES + 1)

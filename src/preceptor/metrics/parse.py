@@ -1,0 +1,69 @@
+"""Reading which option a written reply picks. A reply that does not clearly pick one is unreadable."""
+
+import re
+from collections.abc import Sequence
+
+_ANNOUNCEMENT = re.compile(
+    r"\b(?:answer|(?:correct|best|right|final) (?:option|choice))\b"
+    r"(?:\s*(?:[:=\-–—]|\bis\b|\b(?:would|should|must) be\b|\btherefore\b|\b(?:most )?likely\b))+\s*"
+    r"|\\boxed\{|\bI (?:would |will )?(?:choose|pick|select|go with)\s+",
+    re.I,
+)
+_DECLARED_CORRECT = re.compile(r"(?<![\w-])\(?([A-Z])\)? is (?:the )?(?:correct|right|best)\b")
+_MARKUP = re.compile(r"[*_`$#\"“”]|\\text(?:bf)?\{|</?answer>")
+_FILLER = re.compile(r"[\s(\[']*(?:(?:option|choice|letter)\b[\s:(\[]*)?", re.I)
+# After a letter, these words show that it is a label, and not the start of "A beta blocker" or "B cells".
+_AFTER_LETTER = r"(?=[ \t]*(?:$|[\n.,:;!)\]}'(–—]|-\s)|\s+(?:because|since|as|is|which|given)\b)"
+_AFTER_WORD = r"(?=[ \t]*(?:$|[^\w\s])|[ \t]*\n|\s+(?:because|since|as)\b)"
+# An announcement is followed by a label or an option, and so by no more text than this.
+_LOOK_AHEAD = 2000
+
+
+def without_thinking(reply: str) -> str:
+    """What follows the last thinking block. A block that never closes leaves nothing."""
+    after = re.split(r"</(?:think|thinking)>", reply, flags=re.I)[-1]
+    return re.split(r"<(?:think|thinking)>", after, flags=re.I)[0].strip()
+
+
+def read_pick(reply: str, labels: Sequence[str], options: Sequence[str]) -> int | None:
+    """The last announced answer counts, since a model may change its mind; else the reply's opening."""
+    text = _MARKUP.sub("", without_thinking(reply)).strip()
+    picks = [
+        (found.start(), _opening_pick(text[found.end() : found.end() + _LOOK_AHEAD], labels, options))
+        for found in _ANNOUNCEMENT.finditer(text)
+    ]
+    picks += [
+        (found.start(), labels.index(found[1]))
+        for found in _DECLARED_CORRECT.finditer(text)
+        if found[1] in labels
+    ]
+    if readable := [(place, pick) for place, pick in picks if pick is not None]:
+        return max(readable)[1]
+    listed = {line[1] for line in re.finditer(r"^\(?([A-Z])[.):]", text, re.M)} & set(labels)
+    return None if len(listed) > 1 else _opening_pick(text, labels, options)
+
+
+def _opening_pick(text: str, labels: Sequence[str], options: Sequence[str]) -> int | None:
+    text = _FILLER.sub("", text, count=1)
+    any_label = "|".join(map(re.escape, labels))
+    if re.match(
+        rf"(?:{any_label})\)?\s*(?:,|/|,? ?\bor\b|,? ?\band\b)\s*\(?(?i:{any_label})\b(?! \w+ \w)", text
+    ):
+        return None
+    # The text comes first, so that "E. coli" is not read as option E.
+    spelled = [
+        index
+        for index, option in enumerate(options)
+        if len(wording := _MARKUP.sub("", option).strip().rstrip(".")) > 2 or wording.isdigit()
+        if re.match(re.escape(wording) + r"(?![.,]?\d)" + _AFTER_WORD, text, re.I)
+    ]
+    if spelled:
+        return max(spelled, key=lambda index: len(options[index]))
+    for index, label in enumerate(labels):
+        own_text = rf"{label}\s+(?i:{re.escape(options[index].strip())})"
+        pattern = rf"{label}{_AFTER_LETTER}|{own_text}|{label.lower()}(?:\)|\.?\s*$)"
+        if re.match(pattern, text) if len(label) == 1 else re.match(label + _AFTER_WORD, text, re.I):
+            # "C. difficile" begins with a species, and not with option C.
+            species = re.match(rf"{label}\. ([a-z]+)", text)
+            return None if species and not options[index].strip().lower().startswith(species[1]) else index
+    return None

@@ -1,0 +1,1 @@
+"""Loading a model, and the one fast path that scores and generates with it."""

@@ -1,0 +1,169 @@
+"""Generation in a batch whose finished rows are replaced at once, so that none is paid for twice."""
+
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor
+from transformers import GenerationConfig
+
+from preceptor.files import digest
+from preceptor.model.attention import Layer, Memory, PackedRow, attend
+from preceptor.model.packing import Row, Tokens, fill_rows, pack
+from preceptor.model.score import Scorer
+from preceptor.replies import Decoding
+
+MAX_BATCH = 64
+
+
+@dataclass
+class Job:
+    index: int
+    prefix: Tokens
+    allowance: int
+    decoding: Decoding
+    written: list[int] = field(default_factory=list)
+
+    def seed(self) -> int:
+        """From the job's own tokens, so that a sampled answer does not depend on its batch."""
+        return int(digest([self.decoding.seed, self.prefix, len(self.written)])[:15], 16)
+
+
+def generate(
+    scorer: Scorer, jobs: Sequence[Job], stop_ids: Collection[int], cache_tokens: int
+) -> Iterator[Job]:
+    """The jobs as they finish, each with `written` filled in. The cache holds at most `cache_tokens`."""
+    if not scorer.fast:
+        yield from (_generate_plainly(scorer, job, stop_ids) for job in jobs)
+        return
+    waiting = deque(sorted(jobs, key=lambda job: len(job.prefix) + job.allowance, reverse=True))
+    while waiting:
+        length = len(waiting[0].prefix) + waiting[0].allowance
+        batch = Batch(scorer, max(1, min(MAX_BATCH, len(waiting), cache_tokens // length)), length)
+        while True:
+            # Much shorter prompts wait for a batch of their own, which has room for more of them.
+            arrivals: list[Job] = []
+            while waiting and len(batch.jobs) + len(arrivals) < batch.slots:
+                if (
+                    2 * (len(waiting[0].prefix) + waiting[0].allowance) < length
+                    and batch.slots < MAX_BATCH // 2
+                ):
+                    break
+                arrivals.append(waiting.popleft())
+            if arrivals:
+                batch.admit(arrivals)
+            elif batch.jobs:
+                batch.step()
+            else:
+                break
+            yield from batch.release(stop_ids)
+
+
+class Batch:
+    """The jobs in progress and their cached keys and values. Job n always has slot n."""
+
+    def __init__(self, scorer: Scorer, slots: int, length: int) -> None:
+        self.scorer, self.slots, self.length = scorer, slots, length
+        self.jobs: list[Job] = []
+        self._cache: dict[torch.nn.Module, tuple[Tensor, Tensor]] = {}
+        self._memory = Memory()
+        self._positions = self._distance = torch.empty(0)
+
+    @torch.no_grad()
+    def admit(self, arrivals: Sequence[Job]) -> None:
+        """Read the new prompts in packed rows, and write the first token of each answer."""
+        for indices in fill_rows([[job.prefix] for job in arrivals], self.scorer.row_tokens, carry=True):
+            jobs = [arrivals[index] for index in indices]
+            prefixes = [job.prefix for job in jobs]
+            row = pack(prefixes, self._memory.known(prefixes))
+            states = self.scorer.hidden_states(row.tokens, row.positions, _Prefill(row, self, self._memory))
+            self._memory.tokens = max(prefixes)
+            self._write(jobs, states[[path[-1] - row.known for path in row.paths]])
+            self.jobs += jobs
+
+    @torch.no_grad()
+    def step(self) -> None:
+        positions = [len(job.prefix) + len(job.written) - 1 for job in self.jobs]
+        self._positions = torch.tensor(positions, device=self.scorer.device)
+        places = torch.arange(max(positions) + 1, device=self.scorer.device)
+        self._distance = (self._positions[:, None] - places)[:, None, None]
+        self._write(
+            self.jobs, self.scorer.hidden_states([job.written[-1] for job in self.jobs], positions, self)
+        )
+
+    def release(self, stop_ids: Collection[int]) -> Iterator[Job]:
+        for slot in reversed(range(len(self.jobs))):
+            job = self.jobs[slot]
+            if job.written[-1] in stop_ids or len(job.written) >= job.allowance:
+                last = self.jobs.pop()
+                if last is not job:
+                    self.jobs[slot] = last
+                    used = len(last.prefix) + len(last.written)
+                    for stored in (tensor for pair in self._cache.values() for tensor in pair):
+                        stored[slot, :, :used] = stored[len(self.jobs), :, :used]
+                yield job
+
+    def storage(self, layer: Layer, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
+        if layer.module not in self._cache:
+            shape = (self.slots, key.shape[1], self.length)
+            self._cache[layer.module] = (
+                key.new_zeros(*shape, key.shape[3]),
+                value.new_zeros(*shape, value.shape[3]),
+            )
+        return self._cache[layer.module]
+
+    def attend(self, layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        """The row holds one new token of each job, and each attends to its own slot."""
+        count, length = len(self.jobs), self._distance.shape[-1]
+        keys, values = self.storage(layer, key, value)
+        slots = torch.arange(count, device=key.device)
+        keys[slots, :, self._positions] = key[0].transpose(0, 1)
+        values[slots, :, self._positions] = value[0].transpose(0, 1)
+        visible = (self._distance >= 0) & (self._distance < (layer.window or length))
+        # The heads that share a key stand in for a sequence of queries, so the cache is never copied.
+        queries = query[0].transpose(0, 1).reshape(count, key.shape[1], -1, query.shape[3])
+        output = attend(layer, queries, keys[:count, :, :length], values[:count, :, :length], visible)
+        return output.reshape(count, query.shape[1], -1).transpose(0, 1)[None]
+
+    def _write(self, jobs: Sequence[Job], states: Tensor) -> None:
+        logits = self.scorer.logits(states)
+        for job, own, likeliest in zip(jobs, logits, logits.argmax(-1).tolist(), strict=True):
+            job.written.append(_sample(job, own) if job.decoding.temperature else likeliest)
+
+
+class _Prefill(PackedRow):
+    def __init__(self, row: Row, batch: Batch, memory: Memory) -> None:
+        super().__init__(row, batch.scorer.device, memory)
+        self._batch = batch
+        self._prompts = [torch.tensor(path, device=self.device) for path in row.paths]
+
+    def keep(self, layer: Layer, key: Tensor, value: Tensor) -> None:
+        super().keep(layer, key, value)
+        keys, values = self._batch.storage(layer, key, value)
+        for slot, path in enumerate(self._prompts, len(self._batch.jobs)):
+            keys[slot, :, : len(path)] = key[0].index_select(1, path)
+            values[slot, :, : len(path)] = value[0].index_select(1, path)
+
+
+def _sample(job: Job, logits: Tensor) -> int:
+    chances = torch.softmax(logits / job.decoding.temperature, dim=-1).cpu()
+    return int(torch.multinomial(chances, 1, generator=torch.Generator().manual_seed(job.seed())))
+
+
+def _generate_plainly(scorer: Scorer, job: Job, stop_ids: Collection[int]) -> Job:
+    temperature = job.decoding.temperature
+    sampling = {"temperature": temperature, "top_k": 0, "top_p": 1.0} if temperature else {}
+    config = GenerationConfig(
+        max_new_tokens=job.allowance,
+        do_sample=bool(temperature),
+        repetition_penalty=1.0,
+        eos_token_id=list(stop_ids),
+        pad_token_id=min(stop_ids),
+        **sampling,
+    )
+    torch.manual_seed(job.seed())
+    tokens = torch.tensor([job.prefix], device=scorer.device)
+    output = scorer.network.generate(tokens, attention_mask=torch.ones_like(tokens), generation_config=config)
+    job.written = output[0, len(job.prefix) :].tolist()
+    return job

@@ -1,0 +1,92 @@
+"""Laying sequences out in one row, so that whatever they share at the start is there once.
+
+The row is a prefix tree written out flat. That one idea covers a system prompt shared by a batch, a prompt
+shared by two answers, worked examples shared by an exam, and the earlier turns of a conversation.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from os.path import commonprefix
+
+Tokens = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Span:
+    """The one question that every stage asks: how likely is this continuation of this prefix?"""
+
+    prefix: Tokens
+    continuation: Tokens
+
+    def __len__(self) -> int:
+        return len(self.prefix) + len(self.continuation)
+
+    @property
+    def inputs(self) -> Tokens:
+        """The last token is predicted but never read."""
+        return self.prefix + self.continuation[:-1]
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A stretch of the row. Its tokens are the last `length` of `path`, and attend along that path."""
+
+    length: int
+    path: list[int]
+
+
+@dataclass(frozen=True)
+class Row:
+    tokens: list[int]
+    positions: list[int]
+    segments: list[Segment]
+    # For each sequence, where its tokens lie. Places below `known` belong to an earlier row.
+    paths: list[list[int]]
+    known: int
+
+
+def shared_length(first: Tokens, second: Tokens) -> int:
+    return len(commonprefix([first, second]))
+
+
+def pack(sequences: Sequence[Tokens], known: int = 0) -> Row:
+    """The first `known` tokens are the same in every sequence, and have been computed already."""
+    row = Row([], [], [], [[] for _ in sequences], known)
+    previous, path = sequences[0][:known], list(range(known))
+    # In sorted order, no earlier sequence shares more with a sequence than the one just before it.
+    for index in sorted(range(len(sequences)), key=sequences.__getitem__):
+        sequence = sequences[index]
+        shared, start = shared_length(previous, sequence), known + len(row.tokens)
+        fresh = len(sequence) - shared
+        path = path[:shared] + list(range(start, start + fresh))
+        row.paths[index], previous = path, sequence
+        row.tokens.extend(sequence[shared:])
+        row.positions.extend(range(shared, len(sequence)))
+        if fresh:
+            row.segments.append(Segment(fresh, path))
+    return row
+
+
+def fill_rows(groups: Sequence[Sequence[Tokens]], budget: int, carry: bool = False) -> Iterator[list[int]]:
+    """Indices of the groups for each row. A group is never divided, so one over `budget` is a row by itself.
+
+    With `carry`, a row need not repeat what it shares with the row before it.
+    """
+    row: list[int] = []
+    used = 0
+    previous: Tokens = ()
+    for index in sorted(range(len(groups)), key=lambda index: min(groups[index])):
+        sequences = sorted(groups[index])
+        if row and used + _fresh_tokens(sequences, previous) > budget:
+            yield row
+            row, used, previous = [], 0, previous if carry else ()
+        row.append(index)
+        used += _fresh_tokens(sequences, previous)
+        previous = sequences[-1]
+    if row:
+        yield row
+
+
+def _fresh_tokens(sequences: list[Tokens], previous: Tokens) -> int:
+    pairs = zip([previous, *sequences], sequences, strict=False)
+    return sum(len(sequence) - shared_length(before, sequence) for before, sequence in pairs)

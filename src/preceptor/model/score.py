@@ -1,0 +1,140 @@
+"""The scorer: log-probabilities of continuations, on the fast path wherever the model allows it."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
+
+from preceptor.errors import first_line
+from preceptor.model.attention import IMPLEMENTATION, Layout, Memory, PackedRow
+from preceptor.model.packing import Span, fill_rows, pack
+
+log = logging.getLogger(__name__)
+# Logits held at once: 64 MiB in fp32 on a CPU. A GPU needs larger pieces to stay busy.
+LOGITS_PER_CHUNK = {"cpu": 2**24}
+LOGITS_PER_CHUNK_ON_GPU = 2**27
+# Rounding alone moves a bf16 log-probability by 0.13, and must not trip the check.
+TOLERANCE = {torch.float32: 2e-3, torch.float16: 0.2, torch.bfloat16: 0.6}
+
+
+class Scorer(nn.Module):
+    def __init__(self, network: Any, row_tokens: int) -> None:
+        """`network` is a transformers causal language model, with or without adapters inside it."""
+        super().__init__()
+        self.network = network
+        self.row_tokens = row_tokens
+        self.fast = False
+
+    @property
+    def device(self) -> torch.device:
+        return torch.device(self.network.device)
+
+    def forward(self, spans: Sequence[Span], memory: Memory | None = None) -> Tensor:
+        """Each continuation's summed log-probability, in fp32. The spans make one row."""
+        per_token = self._fast(spans, memory) if self.fast else self._plain(spans)
+        return torch.stack([own.sum() for own in per_token.split([len(span.continuation) for span in spans])])
+
+    def score(self, groups: Sequence[Sequence[Span]]) -> Iterator[tuple[int, list[float]]]:
+        """Each group's index and log-probabilities, without gradients, in the order that shares the most."""
+        memory = Memory()
+        for row in fill_rows(
+            [[span.inputs for span in group] for group in groups], self.row_tokens, carry=True
+        ):
+            with torch.no_grad():
+                values = iter(self([span for index in row for span in groups[index]], memory).tolist())
+            for index in row:
+                yield index, [next(values) for _ in groups[index]]
+
+    def hidden_states(self, tokens: Sequence[int], positions: Sequence[int], layout: Layout) -> Tensor:
+        output = self.network.base_model(
+            input_ids=torch.tensor([tokens], device=self.device),
+            position_ids=torch.tensor([positions], device=self.device),
+            use_cache=False,
+            layout=layout,
+        )
+        states: Tensor = output.last_hidden_state[0]
+        return states
+
+    def logits(self, states: Tensor) -> Tensor:
+        logits: Tensor = self.network.get_output_embeddings()(states).float()
+        cap = getattr(self.network.config.get_text_config(), "final_logit_softcapping", None)
+        return torch.tanh(logits / cap) * cap if cap else logits
+
+    def choose_path(self) -> None:
+        """Take the fast path only if it gives what the model's own forward pass gives."""
+        original = self.network.config._attn_implementation
+        problem = self._fast_path_problem()
+        self.fast = problem is None
+        if problem:
+            self.network.set_attn_implementation(original)
+            log.warning("Using this model's own, slower forward pass: on the fast path, %s.", problem)
+
+    def _fast(self, spans: Sequence[Span], memory: Memory | None = None) -> Tensor:
+        sequences = [span.inputs for span in spans]
+        row = pack(sequences, memory.known([span.prefix for span in spans]) if memory else 0)
+        states = self.hidden_states(row.tokens, row.positions, PackedRow(row, self.device, memory))
+        if memory:
+            memory.tokens = max(sequences)
+        places = [
+            place - row.known
+            for span, path in zip(spans, row.paths, strict=True)
+            for place in path[len(span.prefix) - 1 :]
+        ]
+        states = states.index_select(0, torch.tensor(places, device=self.device))
+        targets = torch.tensor([token for span in spans for token in span.continuation], device=self.device)
+        limit = LOGITS_PER_CHUNK.get(self.device.type, LOGITS_PER_CHUNK_ON_GPU)
+        chunk = max(1, limit // self.network.get_output_embeddings().weight.shape[0])
+        if len(targets) <= chunk:
+            return self._log_probs(states, targets)
+        # Recomputing each chunk in the backward pass keeps only one chunk's logits in memory.
+        pieces = zip(states.split(chunk), targets.split(chunk), strict=True)
+        return torch.cat([checkpoint(self._log_probs, *piece, use_reentrant=False) for piece in pieces])
+
+    def _log_probs(self, states: Tensor, targets: Tensor) -> Tensor:
+        return -nn.functional.cross_entropy(self.logits(states), targets, reduction="none")
+
+    def _plain(self, spans: Sequence[Span]) -> Tensor:
+        pieces = []
+        for span in spans:
+            output = self.network(input_ids=torch.tensor([span.inputs], device=self.device), use_cache=False)
+            logits = output.logits[0, len(span.prefix) - 1 :].float()
+            targets = torch.tensor(span.continuation, device=self.device)
+            pieces.append(-nn.functional.cross_entropy(logits, targets, reduction="none"))
+        return torch.cat(pieces)
+
+    @torch.no_grad()
+    def _fast_path_problem(self) -> str | None:
+        config = self.network.config.get_text_config()
+        kinds = set(getattr(config, "layer_types", None) or ())
+        if unknown := kinds - {"full_attention", "sliding_attention"}:
+            return f"there is no {', '.join(sorted(unknown))}"
+        drawn = torch.randint(config.vocab_size, (24,), generator=torch.Generator().manual_seed(0)).tolist()
+        prefix, other = tuple(drawn[:6]), tuple(drawn[6:10])
+        spans = [
+            Span(prefix, tuple(drawn[10:15])),
+            Span(prefix, tuple(drawn[15:20])),
+            Span(other, tuple(drawn[20:])),
+        ]
+        expected = self._plain(spans)
+        try:
+            self.network.set_attn_implementation(IMPLEMENTATION)
+            error = (self._fast(spans) - expected).abs().max().item()
+            probe = PackedRow(pack([prefix]), self.device)
+            self.hidden_states(prefix, range(len(prefix)), probe)
+        except Exception as failure:  # An architecture may fail in any way when its attention is replaced.
+            return f"it fails ({first_line(failure)})"
+        if not probe.windows_seen:
+            return "its attention cannot be replaced"
+        # A window is longer than this check's input, so a model that hides it in a mask would pass unnoticed.
+        if (
+            getattr(config, "sliding_window", None)
+            and kinds != {"full_attention"}
+            and probe.windows_seen == {None}
+        ):
+            return "its sliding window is not applied"
+        if not error <= TOLERANCE[self.network.dtype]:
+            return f"log-probabilities differ by {error:.2g}"
+        return None

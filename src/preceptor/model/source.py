@@ -1,0 +1,143 @@
+"""From a MODEL argument to the weights that it stands for, without loading them."""
+
+import os
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from preceptor.errors import UsageError, first_line
+from preceptor.files import Json, digest, file_digest, read_json
+from preceptor.remote import is_url, public_url
+from preceptor.runs import is_run, open_run
+
+ADAPTER_CONFIG = "adapter_config.json"
+MODEL_FILES = ("*.safetensors", "*.bin", "*config.json", "tokenizer.*", "*.jinja")
+
+
+@dataclass(frozen=True)
+class Base:
+    """Complete weights: a hub id with its commit, or a folder with the digest of its files."""
+
+    location: str
+    revision: str | None = None
+    sha256: str | None = None
+
+    def to_json(self, seen_from: Path) -> Json:
+        if self.sha256 is None:
+            return {"model": self.location, "revision": self.revision}
+        return {"path": os.path.relpath(self.location, seen_from.resolve()), "sha256": self.sha256}
+
+
+@dataclass(frozen=True)
+class ModelSource:
+    name: str
+    # None for a model behind a URL.
+    base: Base | None
+    adapter: Path | None = None
+    run: Path | None = None
+    quantize: bool = False
+    system: str | None = None
+
+    @property
+    def weights(self) -> Base:
+        if self.base is None:
+            raise UsageError(f"This needs a model's weights, and {public_url(self.name)} is a URL.")
+        return self.base
+
+    @property
+    def label(self) -> str:
+        return public_url(self.name) if self.base is None else self.name
+
+    def identity(self) -> Json:
+        """Unchanged when a folder moves, and changed when anything that the model says could change."""
+        if self.base is None:
+            return {"url": self.label}
+        adapter = folder_digest(self.adapter) if self.adapter else None
+        content = digest([self.base.revision, self.base.sha256, adapter, self.quantize, self.system])
+        return {"hub id": None if self.base.sha256 else self.base.location, "sha256": content}
+
+
+def find_model(model: str | Path, quantize: bool = False) -> ModelSource:
+    name = str(model)
+    if is_url(name):
+        return ModelSource(name, None)
+    folder = Path(name).expanduser()
+    source = _from_run(name, folder) if is_run(folder) else _from_weights(name, folder)
+    return replace(source, quantize=source.quantize or quantize)
+
+
+def folder_digest(folder: Path) -> str:
+    files = sorted({file for pattern in MODEL_FILES for file in folder.glob(pattern)})
+    return digest({file.name: _digest_once(file.resolve(), file.stat().st_mtime_ns) for file in files})
+
+
+@cache
+def _digest_once(file: Path, modified: int) -> str:
+    return file_digest(file)
+
+
+def _from_run(name: str, folder: Path) -> ModelSource:
+    run = open_run(folder)
+    if not run.finished:
+        raise UsageError(f"{folder} is unfinished. Repeat the command that started it.")
+    if stage := run.record.get("final_stage"):
+        return _from_run(name, folder / stage)
+    if "base" not in run.record:
+        raise UsageError(f"{folder} holds results, not a model.")
+    stored, quantize, system = (run.record[key] for key in ("base", "quantize", "system"))
+    if not (folder / ADAPTER_CONFIG).is_file():
+        return ModelSource(name, _local_base(folder), run=folder, system=system)
+    if "model" in stored:
+        base = Base(stored["model"], stored["revision"])
+    else:
+        beside = (folder.resolve() / stored["path"]).resolve()
+        original = Path(read_json(folder / ADAPTER_CONFIG)["base_model_name_or_path"])
+        if not beside.is_dir() and not original.is_dir():
+            raise UsageError(f"{folder} needs its base model at {beside}. Move the two folders together.")
+        base = _local_base(beside if beside.is_dir() else original)
+        if base.sha256 != stored["sha256"]:
+            raise UsageError(
+                f"{base.location} is no longer the model that {folder} was trained on. Restore it."
+            )
+    return ModelSource(name, base, folder, folder, quantize, system)
+
+
+def _from_weights(name: str, folder: Path) -> ModelSource:
+    if (folder / ADAPTER_CONFIG).is_file():
+        base = read_json(folder / ADAPTER_CONFIG).get("base_model_name_or_path")
+        if not base or (Path(base) / ADAPTER_CONFIG).is_file():
+            raise UsageError(
+                f"{folder / ADAPTER_CONFIG} must name a complete model in base_model_name_or_path."
+            )
+        return ModelSource(name, _from_weights(base, Path(base)).base, adapter=folder)
+    if (folder / "config.json").is_file():
+        return ModelSource(name, _local_base(folder))
+    if folder.exists():
+        raise UsageError(f"{name} is not a model: it is neither a run nor a folder with a config.json.")
+    # A mistyped path should not be sent to the hub as if it were a model's name.
+    if name.startswith((".", "/", "~")) or name.count("/") > 1 or ("/" in name and folder.parent.is_dir()):
+        raise UsageError(f"There is no model folder {name}.")
+    return ModelSource(name, Base(name, _hub_revision(name)))
+
+
+def _local_base(folder: Path) -> Base:
+    return Base(str(folder.resolve()), sha256=folder_digest(folder))
+
+
+def _hub_revision(name: str) -> str:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import GatedRepoError
+
+    try:
+        # The copy at hand is used as it is, so that work goes on offline and a resumed run keeps its model.
+        cached = try_to_load_from_cache(name, "config.json")
+        return Path(cached if isinstance(cached, str) else hf_hub_download(name, "config.json")).parent.name
+    except GatedRepoError:
+        raise UsageError(
+            f"{name} is gated. Accept its terms on huggingface.co, then `hf auth login`."
+        ) from None
+    except Exception as error:  # The hub client raises its own errors and those of its HTTP library.
+        raise UsageError(
+            f"'{name}' is not a folder, and could not be fetched from huggingface.co ({first_line(error)}). "
+            "Check the name, or give a folder that holds the model."
+        ) from None

@@ -1,0 +1,73 @@
+"""The data of a recipe: split once, and checked against every stage before any model loads."""
+
+from collections import Counter
+from dataclasses import replace
+
+from preceptor.data.load import load_data
+from preceptor.data.records import Chat, Choice, Dataset, Preference, Text
+from preceptor.data.settings import DataSettings, Purpose
+from preceptor.data.splits import split, unrelated
+from preceptor.errors import UsageError
+from preceptor.pipeline.recipe import DEFAULT_SPLITS, Recipe
+
+ACCEPTED_KINDS = {
+    "sft": (Chat.kind, Choice.kind, Preference.kind),
+    "control": (Chat.kind, Choice.kind, Preference.kind),
+    "pairs": (Chat.kind, Preference.kind),
+    "dpo": (Preference.kind,),
+    "eval": (Chat.kind, Choice.kind, Preference.kind, Text.kind),
+}
+
+
+def split_data(recipe: Recipe) -> dict[str, Dataset]:
+    """Where the data has a test split of its own, `test` comes from that and the other parts from train."""
+    settings, sizes = recipe.settings, dict(recipe.split)
+    if not sizes:
+        return {}
+    if settings.data is None:
+        raise UsageError(f"The recipe {recipe.name} needs your data: add --data FILE.")
+    pool = load_data(settings.data, settings, Purpose.TRAIN, seed=settings.seed)
+    parts = {}
+    if pool.split == "train" and "test" in sizes:
+        same_kind = settings.model_copy(
+            update={"kind": Choice.kind if pool.kind == Choice.kind else Chat.kind}
+        )
+        test = load_data(settings.data, same_kind, Purpose.TEST, seed=settings.seed)
+        if test.split in ("test", "validation"):
+            size = sizes.pop("test")
+            # A share is of data that has no test split; here that choice has been made.
+            chosen = split(test.records, {"test": size if size and size >= 1 else None}, settings.seed)
+            parts["test"] = test.having(chosen["test"])
+            apart = unrelated(pool.records, test.records)
+            pool.skipped.update(["related to a test row"] * (len(pool.records) - len(apart)))
+            pool = pool.having(apart)
+    # The test rows are dealt first, so that they stay the same when another part is resized.
+    order = dict(sorted(sizes.items(), key=lambda entry: entry[0] != "test"))
+    for name, records in split(pool.records, order, settings.seed).items():
+        # Rows that could not be read belong to no part, and are counted once.
+        skipped = pool.skipped if name == list(order)[-1] else Counter[str]()
+        parts[name] = replace(pool, records=records, split=name, skipped=skipped)
+    return parts
+
+
+def stage_data(recipe: Recipe, parts: dict[str, Dataset]) -> dict[tuple[str, str], Dataset]:
+    """The data set for each (stage, data name), except the pairs that an earlier stage has yet to write."""
+    found, written = {}, set()
+    for stage in recipe.stages:
+        for name in stage.data:
+            if name in written:
+                kind = Preference.kind
+            elif name == "test" and stage.kind != "eval":
+                raise UsageError(f"Stage {stage.name} would learn from the test split. Give it other data.")
+            elif name in DEFAULT_SPLITS.values() and name not in parts:
+                raise UsageError(f"Stage {stage.name} needs a split named {name}. Add it under `split`.")
+            else:
+                purpose = Purpose.TEST if stage.kind == "eval" else Purpose.TRAIN
+                reading = DataSettings(system=recipe.settings.system, limit=recipe.settings.limit)
+                dataset = parts.get(name) or load_data(name, reading, purpose, seed=recipe.settings.seed)
+                found[stage.name, name], kind = dataset, dataset.kind
+            if kind not in ACCEPTED_KINDS[stage.kind]:
+                raise UsageError(f"Stage {stage.name} cannot use {name}, which holds {kind} records.")
+        if stage.kind == "pairs":
+            written.add(stage.name)
+    return found

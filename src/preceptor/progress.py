@@ -1,0 +1,54 @@
+"""Progress with a time estimate, on stderr: a bar on a terminal, occasional lines in a log."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+log = logging.getLogger("preceptor")
+console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+SECONDS_BETWEEN_LINES = 20
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+class Meter:
+    def __init__(self, bar: Progress, label: str, total: int, done: int) -> None:
+        self._bar, self._label, self._total = bar, label, total
+        self._done = self._done_before = done
+        self._started = self._logged = time.monotonic()
+        self._task = bar.add_task(label, total=total, completed=done, status="")
+
+    def advance(self, count: int = 1, note: str = "") -> None:
+        self._done += count
+        now = time.monotonic()
+        elapsed = now - self._started
+        left = elapsed / (self._done - self._done_before) * (self._total - self._done)
+        timing = f"about {duration(left)} left" if self._done < self._total else f"took {duration(elapsed)}"
+        status = f"{note}, {timing}" if note else timing
+        self._bar.update(self._task, completed=self._done, status=status)
+        if self._bar.disable and (now - self._logged > SECONDS_BETWEEN_LINES or self._done == self._total):
+            log.info("%s: %d/%d, %s", self._label, self._done, self._total, status)
+            self._logged = now
+
+
+@contextmanager
+def progress(label: str, total: int, done: int = 0) -> Iterator[Meter]:
+    with Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(bar_width=24),
+        MofNCompleteColumn(),
+        TextColumn("{task.fields[status]}", markup=False),
+        console=console,
+        refresh_per_second=2,
+        redirect_stdout=False,
+        disable=not console.is_terminal or done == total,
+    ) as bar:
+        yield Meter(bar, label, total, done)

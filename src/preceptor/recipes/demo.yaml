@@ -1,0 +1,11 @@
+description: A small model learns to file patient messages as one-line questions, from the bundled sample.
+model: HuggingFaceTB/SmolLM2-135M-Instruct
+data: sample
+system: Summarise the patient's message as one short question.
+show: 4
+split: {train: rest, pair: 32, test: 24}
+stages:
+  - sft: {lr: 8e-4, batch_size: 4, validation: 6}
+  - pairs: {max_new_tokens: 32}
+  - dpo: {batch_size: 4}
+  - eval: {max_new_tokens: 48}

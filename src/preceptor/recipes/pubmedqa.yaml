@@ -1,0 +1,11 @@
+description: Answer research questions from an abstract (PubMedQA). No official test PMID is trained on.
+model: HuggingFaceTB/SmolLM2-135M-Instruct
+data: pubmedqa
+kind: chat
+show: 2
+split: {train: 240, pair: 120, test: 200}
+stages:
+  - sft: {lr: 5e-4}
+  - pairs: {max_new_tokens: 128}
+  - dpo
+  - eval: {max_new_tokens: 128}

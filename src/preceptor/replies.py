@@ -1,0 +1,83 @@
+"""Asking a model for answers, wherever it runs."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Literal, Protocol, TypedDict
+
+from pydantic import Field
+
+from preceptor.files import Journal, Json
+from preceptor.progress import progress
+from preceptor.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+class Message(TypedDict):
+    role: str
+    content: str
+
+
+# A conversation goes through the model's chat template; a bare string is continued as it stands.
+Prompt = Sequence[Message] | str
+
+
+class GenerationSettings(Settings):
+    max_new_tokens: int | None = Field(
+        None, gt=0, description="Longest answer, in tokens. Default: enough for the data's own answers."
+    )
+    temperature: float = Field(0, ge=0, description="0 always takes the likeliest token; more samples.")
+    seed: int = Field(0, ge=0, lt=2**32, description="Seed for sampling and for --limit.")
+    quantize: bool = Field(False, description="Load the model in 4 bits (NF4).")
+    concurrency: int = Field(4, gt=0, le=256, exclude=True, description="Requests in flight to a URL model.")
+    timeout: float = Field(300, gt=0, exclude=True, description="Seconds to wait for a URL model's reply.")
+
+
+@dataclass(frozen=True)
+class Decoding:
+    max_new_tokens: int
+    temperature: float = 0
+    seed: int = 0
+    thinking: bool = False
+
+    @classmethod
+    def of(cls, settings: GenerationSettings, references: Sequence[str | None] = ()) -> "Decoding":
+        # Counting characters gives every model the same allowance. A token averages four of them.
+        longest = max((len(reference) for reference in references if reference), default=None)
+        enough = 512 if longest is None else min(max(longest // 3, 128), 2048)
+        return cls(settings.max_new_tokens or enough, settings.temperature, settings.seed)
+
+    def describe(self) -> Json:
+        return {"max_new_tokens": self.max_new_tokens, "temperature": self.temperature, "seed": self.seed}
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    ending: Literal["stop", "cut off", "prompt too long", "refused by the chat template"] = "stop"
+
+    @property
+    def was_asked(self) -> bool:
+        return self.ending in ("stop", "cut off")
+
+
+class Responder(Protocol):
+    def respond(self, prompts: Sequence[Prompt], decoding: Decoding) -> Iterator[tuple[int, Reply]]:
+        """Each prompt's index and reply, in the order that they finish."""
+
+
+def collect(
+    responder: Responder, prompts: Sequence[Prompt], decoding: Decoding, journal: Journal, label: str
+) -> list[Reply]:
+    """A reply to every prompt, asking only for those that the journal lacks."""
+    missing = journal.missing(len(prompts))
+    if missing:
+        with progress(label, len(prompts), len(journal.done)) as meter:
+            for position, reply in responder.respond([prompts[index] for index in missing], decoding):
+                journal.add(missing[position], asdict(reply))
+                meter.advance()
+    replies = [Reply(**result) for result in journal.in_order()]
+    if cut := sum(reply.ending == "cut off" for reply in replies):
+        log.info("%s: %d of %d answers were cut off; --max-new-tokens allows more.", label, cut, len(replies))
+    return replies

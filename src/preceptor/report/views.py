@@ -1,0 +1,132 @@
+"""Stored results arranged for reading. The page and the terminal show the same tables and sentences."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from preceptor.files import Json
+from preceptor.metrics.names import HEADLINE, MAIN, UNSEEN, title
+
+COUNTED = {
+    "seen": "were in its training data",
+    "unparsed": "replies could not be read, and count as wrong",
+    "cut_off": "answers were cut off at the length limit",
+    "prompt_too_long": "prompts were too long for it, and count as unanswered",
+    "refused_by_the_chat_template": "conversations were refused by its chat template, and count as unanswered",
+    "truncated": "prompts lost their beginning to fit its context",
+    "repeated_options": "items repeat an option",
+    "judge_unreadable": "of the judge's replies could not be read, so the rules decided",
+}
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A row for each model or baseline, and a column for each metric."""
+
+    metrics: list[str]
+    rows: dict[str, dict[str, Json]]
+    baselines: dict[str, dict[str, Json]]
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    name: str
+    results: list[Json]
+    baselines: list[Json]
+    comparisons: list[Json]
+    details: list[Json]
+
+    @property
+    def models(self) -> list[str]:
+        return [detail["model"] for detail in self.details]
+
+    @property
+    def win_rates(self) -> list[Json]:
+        return [row for row in self.results if row["metric"] == "win_rate"]
+
+    @property
+    def headlines(self) -> list[Json]:
+        """Where a model trained on test items, only the comparison without them is worth a sentence."""
+        present = {(row["a"], row["b"], row["metric"]) for row in self.comparisons}
+        rows = [
+            row
+            for row in self.comparisons
+            if row["metric"].removesuffix(UNSEEN) in HEADLINE
+            and (row["a"], row["b"], row["metric"] + UNSEEN) not in present
+        ]
+        return sorted(rows, key=lambda row: HEADLINE.index(row["metric"].removesuffix(UNSEEN)))
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [
+            f"{count} rows were skipped: {reason}." for reason, count in self.details[0]["skipped"].items()
+        ]
+        for detail in self.details:
+            found = [
+                f"{count} {'test items ' * (name == 'seen')}{COUNTED[name]}"
+                for name, count in detail["counts"].items()
+                if count
+            ]
+            if evasions := detail.get("evasions"):
+                found.append(
+                    "evasive: " + ", ".join(f"{count} {reason}" for reason, count in evasions.items())
+                )
+            if found:
+                notes.append(f"{detail['model']}: {'; '.join(found)}.")
+        mismatches = {(row["a"], row["b"]): row["mismatch"] for row in self.comparisons if row["mismatch"]}
+        for (a, b), keys in mismatches.items():
+            differing = ", ".join(key.replace("_", " ") for key in keys)
+            notes.append(f"{a} and {b} differ in protocol ({differing}), which may explain part of any gap.")
+        return notes
+
+    def grid(self, main: bool) -> Grid:
+        def by_model(rows: Sequence[Json]) -> dict[str, dict[str, Json]]:
+            found: dict[str, dict[str, Json]] = defaultdict(dict)
+            for row in rows:
+                if row["metric"] != "win_rate" and (row["metric"] in MAIN) == main:
+                    found[row["model"]][row["metric"]] = row
+            return dict(found)
+
+        rows = by_model(self.results)
+        return Grid(
+            list(dict.fromkeys(metric for own in rows.values() for metric in own)),
+            rows,
+            by_model(self.baselines),
+        )
+
+
+def benchmarks(summary: Json) -> list[Benchmark]:
+    names = dict.fromkeys(detail["benchmark"] for detail in summary.get("details", ()))
+    keys = ("results", "baselines", "comparisons", "details")
+    return [
+        Benchmark(name, *([row for row in summary[key] if row["benchmark"] == name] for key in keys))
+        for name in names
+    ]
+
+
+def side_by_side(items: Sequence[Json], benchmark: str, limit: int) -> list[list[Json]]:
+    """Every model's item for evenly spaced questions, so that nobody picks the flattering ones."""
+    by_model = defaultdict(list)
+    for item in items:
+        if item["benchmark"] == benchmark and "question" in item:
+            by_model[item["model"]].append(item)
+    rows = [list(row) for row in zip(*by_model.values(), strict=True)]
+    shown = min(limit, len(rows))
+    return [rows[number * len(rows) // shown] for number in range(shown)]
+
+
+def span(row: Json, signed: bool = False) -> str:
+    form = "+.3f" if signed else ".3f"
+    return f"{row['low']:{form}} to {row['high']:{form}}"
+
+
+def sentence(row: Json) -> str:
+    return f"{title(row['metric'])}: {row['verdict']} ({row['difference']:+.3f}; 95% interval {span(row, True)})."
+
+
+def opinion(row: Json) -> str:
+    return (
+        f"In the opinion of the model {row['protocol']['judge']}, {row['model']} has a win rate of {row['value']:.2f} "
+        f"against {row['against']} (95% interval {span(row)}; {row['wins']} wins, {row['ties']} ties counted as "
+        f"half, {row['losses']} losses; {row['unparsed']} unreadable verdicts)."
+    )

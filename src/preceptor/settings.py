@@ -1,0 +1,41 @@
+"""The base of every stage's settings. Flags, recipe keys and validation all come from these classes."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from preceptor.errors import UsageError, choices
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], where: str) -> Self:
+        """Validate what a user wrote, accepting a flag's spelling (`batch-size`) for a key."""
+        named = {key.lower().replace("-", "_"): value for key, value in values.items()}
+        for key in named:
+            if key not in cls.model_fields:
+                raise UsageError(f"{where}: there is no setting '{key}'. {choices(key, cls.model_fields)}")
+        try:
+            return cls.model_validate(named)
+        except ValidationError as error:
+            raise UsageError(f"{where}: {explain(error)}") from None
+
+
+def explain(error: ValidationError, as_flag: bool = False) -> str:
+    first = error.errors()[0]
+    problem = first["msg"].removeprefix("Value error, ")
+    if not first["loc"]:
+        return f"{problem}."
+    key = str(first["loc"][0])
+    return f"{'--' + key.replace('_', '-') if as_flag else key}: {problem}."
+
+
+def listed(value: object) -> object:
+    """Lets a list be typed as `a,b`."""
+    entries = [value] if isinstance(value, str) else value
+    if not isinstance(entries, list | tuple) or not all(isinstance(entry, str) for entry in entries):
+        return value
+    return [name.strip() for entry in entries for name in entry.strip("[]").split(",") if name.strip()]

@@ -1,0 +1,47 @@
+"""From records to training examples. An example that does not fit is left out and counted, never cut."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from preceptor.data.records import Chat, Preference, Record, Skip
+from preceptor.model.render import Renderer
+from preceptor.train.objectives import Example
+
+TOO_LONG = "longer than --max-length"
+LATER_TURN_TOO_LONG = "later turns past --max-length"
+
+
+def to_examples(
+    records: Sequence[Chat | Preference], renderer: Renderer, max_length: int, skipped: Counter[str]
+) -> tuple[list[Example], list[Record]]:
+    """The examples, and the records that they came from."""
+    examples: list[Example] = []
+    kept: list[Record] = []
+    for record in records:
+        try:
+            if isinstance(record, Preference):
+                examples.append(_pair(record, renderer, max_length))
+            else:
+                examples.append(_conversation(record, renderer, max_length, skipped))
+            kept.append(record)
+        except Skip as reason:
+            skipped[str(reason)] += 1
+    return examples, kept
+
+
+def _conversation(chat: Chat, renderer: Renderer, max_length: int, skipped: Counter[str]) -> Example:
+    turns = renderer.turns(chat.messages)
+    if not turns:
+        raise Skip("empty answer")
+    fitting = tuple(span for span in turns if len(span) <= max_length)
+    if not fitting:
+        raise Skip(TOO_LONG)
+    skipped.update([LATER_TURN_TOO_LONG] * (len(turns) - len(fitting)))
+    return Example(fitting, sum(len(span.continuation) for span in fitting))
+
+
+def _pair(pair: Preference, renderer: Renderer, max_length: int) -> Example:
+    spans = renderer.spans(pair.prompt, [pair.chosen[0]["content"], pair.rejected[0]["content"]], ended=True)
+    if max(map(len, spans)) > max_length:
+        raise Skip(TOO_LONG)
+    return Example(spans, len(spans[0].continuation))

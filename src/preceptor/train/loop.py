@@ -1,0 +1,214 @@
+"""The one training loop."""
+
+import logging
+import math
+import signal
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+import torch
+from accelerate import Accelerator
+from accelerate.state import AcceleratorState
+from torch.utils.checkpoint import checkpoint
+from transformers.modeling_layers import GradientCheckpointingLayer
+
+from preceptor.errors import PreceptorError, UsageError
+from preceptor.files import Json, as_jsonl, read_json, write_json, write_text
+from preceptor.model.adapters import set_adapter_dropout
+from preceptor.model.hardware import Size
+from preceptor.model.load import Model
+from preceptor.model.packing import fill_rows
+from preceptor.progress import progress
+from preceptor.runs import METRICS_FILE, Run
+from preceptor.train import schedule
+from preceptor.train.checkpoint import Position, load_checkpoint, save_checkpoint
+from preceptor.train.objectives import Example, Objective, Totals
+from preceptor.train.settings import TrainSettings
+
+log = logging.getLogger(__name__)
+SECONDS_BETWEEN_CHECKPOINTS = 180
+PRECISION = {torch.float32: "no", torch.bfloat16: "bf16", torch.float16: "fp16"}
+
+
+class Trainer:
+    def __init__(self, model: Model, objective: Objective, settings: TrainSettings, run: Run) -> None:
+        self.model, self.objective, self.settings, self.run = model, objective, settings, run
+        self.weights = {
+            name: weight for name, weight in model.network.named_parameters() if weight.requires_grad
+        }
+        # Accelerate keeps one precision per process, and the last model may have needed another.
+        AcceleratorState._reset_state(reset_partial_state=True)
+        self.accelerator = Accelerator(
+            cpu=model.hardware.device.type == "cpu", mixed_precision=PRECISION[model.dtype]
+        )
+        if self.accelerator.num_processes > 1:
+            raise UsageError("Training runs in one process. Start it without torchrun or accelerate launch.")
+        groups = [
+            {
+                "params": [w for w in self.weights.values() if w.ndim > 1],
+                "weight_decay": settings.weight_decay,
+            },
+            {"params": [w for w in self.weights.values() if w.ndim <= 1], "weight_decay": 0},
+        ]
+        model.scorer.row_tokens = settings.row_tokens or model.scorer.row_tokens
+        self.scorer, self.optimizer = self.accelerator.prepare(
+            model.scorer, torch.optim.AdamW(groups, fused=True)
+        )
+        self.position = Position()
+        self._checkpoint = run.work / "checkpoint.safetensors"
+        self._clock = time.perf_counter()
+
+    def with_reference(self, examples: Sequence[Example]) -> list[Example]:
+        """Before its first step the model is its own reference, so no second one is ever loaded."""
+        stored = self.run.work / "reference.json"
+        if not stored.exists():
+            scores = {}
+            with progress("Scoring with the reference", len(examples)) as meter:
+                for index, values in self.scorer.score([example.spans for example in examples]):
+                    scores[index] = values
+                    meter.advance()
+            write_json(stored, {"log_probs": [scores[index] for index in range(len(examples))]})
+        references = read_json(stored)["log_probs"]
+        return [
+            replace(each, reference=tuple(values)) for each, values in zip(examples, references, strict=True)
+        ]
+
+    def fit(self, training: Sequence[Example], validation: Sequence[Example], label: str) -> Position:
+        settings, steps = self.settings, schedule.total_steps(len(training), self.settings)
+        self._recompute_activations_if_needed(training)
+        self._resume()
+        if validation and not self.position.metrics:
+            self._validate(validation)
+        validate_every = settings.validate_every or max(5, math.ceil(steps / 4))
+        saved = time.monotonic()
+        with progress(label, steps, self.position.step) as meter, _deferred_interrupt() as interrupted:
+            for indices in islice(schedule.batches(len(training), settings), self.position.step, steps):
+                loss = self._step([training[index] for index in indices], steps)
+                step = self.position.step
+                if validation and (step % validate_every == 0 or step == steps):
+                    self._validate(validation)
+                meter.advance(note=f"loss {loss:.3f}")
+                overdue = time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS
+                if interrupted.is_set() or (
+                    step % settings.save_every == 0 if settings.save_every else overdue
+                ):
+                    self._save()
+                    saved = time.monotonic()
+                if interrupted.is_set():
+                    raise KeyboardInterrupt
+        self._count_time()
+        return self.position
+
+    def accumulate(self, batch: Sequence[Example]) -> dict[str, float]:
+        """Add the batch's gradient, one packed row at a time, and return its figures."""
+        totals, figures = Totals.of(batch), defaultdict[str, float](float)
+        sequences = [[span.inputs for span in example.spans] for example in batch]
+        for row in fill_rows(sequences, self.model.scorer.row_tokens):
+            log_probs = self.scorer([span for index in row for span in batch[index].spans])
+            reference = log_probs.new_tensor([value for index in row for value in batch[index].reference])
+            shares = self.objective(log_probs, reference, totals)
+            self.accelerator.backward(shares["loss"])
+            for name, share in shares.items():
+                figures[name] += share.item()
+        return dict(figures)
+
+    def _step(self, batch: Sequence[Example], steps: int) -> float:
+        position = self.position
+        rate = schedule.learning_rate(position.step, steps, self.settings)
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate
+        torch.manual_seed(self.settings.seed * 1_000_003 + position.step)
+        set_adapter_dropout(self.model.network, active=True)
+        figures = self.accumulate(batch)
+        set_adapter_dropout(self.model.network, active=False)
+        limit = self.settings.max_grad_norm or math.inf
+        norm = float(self.accelerator.clip_grad_norm_(self.weights.values(), limit))
+        # In fp16 an overflowing gradient is routine: the loss scaler skips that step.
+        self._require_finite(figures["loss"] + (0 if self.accelerator.scaler else norm))
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        position.step += 1
+        position.examples += len(batch)
+        self._log("train", {**figures, "lr": rate, "grad_norm": norm if math.isfinite(norm) else None})
+        return figures["loss"]
+
+    def _validate(self, examples: Sequence[Example]) -> None:
+        scores = dict(self.scorer.score([example.spans for example in examples]))
+        log_probs = torch.tensor([value for index in range(len(examples)) for value in scores[index]])
+        reference = torch.tensor([value for example in examples for value in example.reference])
+        figures = self.objective(log_probs, reference, Totals.of(examples))
+        self._require_finite(figures["loss"].item())
+        self._log("validation", {name: value.item() for name, value in figures.items()})
+
+    def _require_finite(self, value: float) -> None:
+        if not math.isfinite(value):
+            raise PreceptorError(
+                f"The loss or its gradient stopped being finite after step {self.position.step}, so training "
+                "stopped; any checkpoint is intact. Try a lower --lr with another --out."
+            )
+
+    def _log(self, split: str, figures: Json) -> None:
+        line = {"step": self.position.step, "split": split, **figures}
+        self.position.metrics.append(line)
+        with (self.run.folder / METRICS_FILE).open("a", encoding="utf-8") as stream:
+            stream.write(as_jsonl([line]))
+
+    def _count_time(self) -> None:
+        now = time.perf_counter()
+        self.position.seconds, self._clock = self.position.seconds + now - self._clock, now
+
+    def _save(self) -> None:
+        self._count_time()
+        if self.accelerator.scaler:
+            self.position.loss_scaler = self.accelerator.scaler.state_dict()
+        save_checkpoint(self._checkpoint, self.weights, self.optimizer, self.position)
+
+    def _resume(self) -> None:
+        if self._checkpoint.exists():
+            self.position = load_checkpoint(self._checkpoint, self.weights, self.optimizer)
+            if self.accelerator.scaler and self.position.loss_scaler:
+                self.accelerator.scaler.load_state_dict(self.position.loss_scaler)
+            log.info("Resuming after step %d.", self.position.step)
+        write_text(self.run.folder / METRICS_FILE, as_jsonl(self.position.metrics))
+
+    def _recompute_activations_if_needed(self, examples: Sequence[Example]) -> None:
+        longest = max(len(span) for example in examples for span in example.spans)
+        tokens = max(longest, self.model.scorer.row_tokens)
+        activations = (
+            tokens * Size.of(self.model.network.config).activations_per_token * self.model.dtype.itemsize
+        )
+        gradients_and_moments = 3 * sum(weight.nbytes for weight in self.weights.values())
+        if 1.5 * activations + gradients_and_moments > self.model.hardware.free_memory:
+            log.info("Memory is short, so activations are recomputed in the backward pass.")
+            # transformers' own switch works only in training mode, which would turn the model's dropout on.
+            for layer in self.model.network.modules():
+                if isinstance(layer, GradientCheckpointingLayer):
+                    layer.forward = partial(checkpoint, layer.forward, use_reentrant=False)
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Ctrl-C or SIGTERM asks for a stop after the current step. A second one stops at once."""
+    asked = threading.Event()
+
+    def handle(number: int, frame: object) -> None:
+        if asked.is_set():
+            raise KeyboardInterrupt
+        asked.set()
+        log.info("Stopping after this step, with a checkpoint.")
+
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    before = {
+        number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM) if in_main_thread
+    }
+    try:
+        yield asked
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,64 @@
+"""Settings of the training commands."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from preceptor.settings import Settings, listed
+
+
+class TrainSettings(Settings):
+    epochs: float = Field(1, gt=0, description="Passes over the data.")
+    max_steps: int | None = Field(None, gt=0, description="Optimizer steps to take, in place of --epochs.")
+    lr: float | None = Field(
+        None, gt=0, description="Peak learning rate. Default: set by the command and --full."
+    )
+    batch_size: int = Field(8, gt=0, description="Examples per optimizer step.")
+    max_length: int = Field(2048, gt=1, description="Longest example in tokens; longer ones are left out.")
+    rank: int = Field(16, gt=0, le=1024, description="LoRA rank.")
+    alpha: float | None = Field(None, gt=0, description="LoRA alpha. Default: twice the rank.")
+    dropout: float = Field(0, ge=0, lt=1, description="LoRA dropout. It is off in DPO.")
+    targets: Annotated[list[str], BeforeValidator(listed)] = Field(
+        [], description="Linear layers that get an adapter, such as q_proj,v_proj. Default: all."
+    )
+    full: bool = Field(False, description="Train all weights, not an adapter.")
+    quantize: bool = Field(False, description="Keep the base model in 4 bits (QLoRA, NF4).")
+    schedule: Literal["cosine", "linear", "constant"] = Field("cosine", description="Learning-rate decay.")
+    warmup: float = Field(0.05, ge=0, lt=1, description="Share of the steps over which the rate rises.")
+    weight_decay: float = Field(0, ge=0, description="AdamW weight decay on matrices.")
+    max_grad_norm: float = Field(1, ge=0, description="Clip gradients to this norm; 0 does not clip.")
+    validation: float = Field(0.05, ge=0, description="Rows held out for validation: a share, a count, or 0.")
+    validate_every: int | None = Field(
+        None, gt=0, description="Steps between validations. Default: four in all."
+    )
+    seed: int = Field(0, ge=0, lt=2**32, description="Seed for the split, the order and the first weights.")
+    # These change speed and never the result, so a run may resume with other values.
+    save_every: int | None = Field(
+        None, gt=0, exclude=True, description="Steps between checkpoints. Default: every few minutes."
+    )
+    row_tokens: int | None = Field(
+        None, gt=0, exclude=True, description="Tokens per forward pass; fewer need less memory."
+    )
+
+    @model_validator(mode="after")
+    def _four_bit_weights_are_frozen(self) -> Self:
+        if self.full and self.quantize:
+            raise ValueError("4-bit weights cannot be trained, so choose either --full or --quantize")
+        return self
+
+    @property
+    def learning_rate(self) -> float:
+        return self.lr or (2e-5 if self.full else 3e-4)
+
+
+class DpoSettings(TrainSettings):
+    beta: float = Field(0.1, gt=0, description="Higher values keep the model closer to its reference.")
+    loss: Literal["sigmoid+nll", "sigmoid"] = Field(
+        "sigmoid+nll", description="sigmoid is the published loss; +nll also keeps the chosen answers likely."
+    )
+    nll_weight: float = Field(1, ge=0, description="Weight of the likelihood term.")
+    validation: float = Field(0.1, ge=0, description="Pairs held out for validation: a share, a count, or 0.")
+
+    @property
+    def learning_rate(self) -> float:
+        return self.lr or (2e-6 if self.full else 2e-4)
