@@ -20,8 +20,8 @@ def duration(seconds: float) -> str:
 
 
 class Meter:
-    def __init__(self, bar: Progress, label: str, total: int, done: int) -> None:
-        self._bar, self._label, self._total = bar, label, total
+    def __init__(self, bar: Progress, label: str, total: int, done: int, settle: int) -> None:
+        self._bar, self._label, self._total, self._settle = bar, label, total, settle
         self._done = self._done_before = done
         self._started = self._logged = time.monotonic()
         self._task = bar.add_task(label, total=total, completed=done, status="")
@@ -31,7 +31,11 @@ class Meter:
         now = time.monotonic()
         elapsed = now - self._started
         left = elapsed / (self._done - self._done_before) * (self._total - self._done)
-        timing = f"about {duration(left)} left" if self._done < self._total else f"took {duration(elapsed)}"
+        timing = (
+            f"about {duration(left)} left" if self._done - self._done_before > self._settle else "under way"
+        )
+        if self._done == self._total:
+            timing = f"took {duration(elapsed)}"
         status = f"{note}, {timing}" if note else timing
         self._bar.update(self._task, completed=self._done, status=status)
         if self._bar.disable and (now - self._logged > SECONDS_BETWEEN_LINES or self._done == self._total):
@@ -40,7 +44,8 @@ class Meter:
 
 
 @contextmanager
-def progress(label: str, total: int, done: int = 0) -> Iterator[Meter]:
+def progress(label: str, total: int, done: int = 0, settle: int = 0) -> Iterator[Meter]:
+    """The time left is shown after `settle` items, for work whose first results wait on a whole batch."""
     with Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(bar_width=24),
@@ -51,4 +56,4 @@ def progress(label: str, total: int, done: int = 0) -> Iterator[Meter]:
         redirect_stdout=False,
         disable=not console.is_terminal or done == total,
     ) as bar:
-        yield Meter(bar, label, total, done)
+        yield Meter(bar, label, total, done, settle)

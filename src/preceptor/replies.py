@@ -73,7 +73,7 @@ def collect(
     """A reply to every prompt, asking only for those that the journal lacks."""
     missing = journal.missing(len(prompts))
     if missing:
-        with progress(label, len(prompts), len(journal.done)) as meter:
+        with progress(label, len(prompts), len(journal.done), settle=min(48, len(missing) // 3)) as meter:
             for position, reply in responder.respond([prompts[index] for index in missing], decoding):
                 journal.add(missing[position], asdict(reply))
                 meter.advance()

@@ -73,7 +73,10 @@ def claim(folder: Path, command: str, request: Json, shown_as: Path | None = Non
     """
     request = json.loads(json.dumps(request))
     name = shown_as or folder
-    if folder.exists() and (not folder.is_dir() or (_contents(folder) and not is_run(folder))):
+    if is_run(folder):
+        # Another program's run.json is refused before anything in its folder is touched.
+        open_run(folder)
+    elif folder.exists() and (not folder.is_dir() or _contents(folder)):
         raise UsageError(f"{name} already exists and is not a Preceptor run. Choose another --out.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder.chmod(0o700)
@@ -99,7 +102,7 @@ def claim(folder: Path, command: str, request: Json, shown_as: Path | None = Non
 def produce_file(
     out: Path, command: str, request: Json, produce: Callable[[Journal], tuple[list[Json], Json]]
 ) -> Json:
-    """Write the rows of `produce` to `out` and return its summary. A hidden folder beside it allows resuming."""
+    """Write the rows of `produce` to `out`, and return its summary. A hidden folder allows resuming."""
     state = out.with_name(f".{out.name}.run")
     if out.exists() and not is_run(state):
         raise UsageError(f"{out} already exists. Choose another --out, or remove it.")

@@ -62,7 +62,8 @@ def written(summary: Json, out: Path) -> None:
 
 def training(summary: Json) -> None:
     _say(
-        f"{summary['run']}: {summary['steps']} steps, {summary['examples']} examples, {duration(summary['seconds'])}."
+        f"{summary['run']}: {summary['steps']} steps, {summary['examples']} examples, "
+        f"{duration(summary['seconds'])}."
     )
     _skipped(summary)
     _warn(summary["warnings"])

@@ -8,6 +8,7 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from preceptor.data.records import Chat, Choice, Preference, Record, Text
@@ -42,9 +43,9 @@ def seen(records: Sequence[Record], training: Sequence[Json]) -> list[bool]:
     """For each test record, whether one training record holds its question."""
     if not training:
         return [False] * len(records)
-    parts = [_parts(record) for record in records]
+    items = [_item(record) for record in records]
     # An instruction that most items carry says nothing about any one of them.
-    uses = Counter(clause for question, _, _ in parts for clause in question)
+    uses = Counter(clause for item in items for clause in item.question)
     boilerplate = {clause for clause, count in uses.items() if count > max(1, len(records) / 2)}
     holders = defaultdict(list)
     for entry in training:
@@ -52,19 +53,28 @@ def seen(records: Sequence[Record], training: Sequence[Json]) -> list[bool]:
         for clause in clauses & uses.keys():
             holders[clause].append(clauses)
 
-    def is_seen(question: Clauses, rest: Clauses, key: Clauses) -> bool:
-        question = {
-            clause: words for clause, words in question.items() if clause not in boilerplate
-        } or question
-        distinctive = sum(question.values()) >= DISTINCTIVE_WORDS
+    def is_seen(item: _Item) -> bool:
+        own = {clause: words for clause, words in item.question.items() if clause not in boilerplate}
+        item = replace(item, question=own or item.question)
         return any(
-            _share(question, held) >= SHARE_OF_QUESTION
-            and (distinctive or _share(rest, held) >= 0.5 or (bool(key) and _share(key, held) == 1))
-            for clause in _telling(question, holders)
-            for held in holders[clause]
+            item.is_in(held) for clause in _telling(item.question, holders) for held in holders[clause]
         )
 
-    return [is_seen(*part) for part in parts]
+    return [is_seen(item) for item in items]
+
+
+@dataclass(frozen=True)
+class _Item:
+    question: Clauses
+    # Its options, context or answer. Two questions about one long passage differ mostly in these.
+    evidence: Sequence[Clauses]
+    distinctive: bool = True
+
+    def is_in(self, held: set[str]) -> bool:
+        share = _share(self.question, held)
+        if share == 1 and self.distinctive:
+            return True
+        return share >= SHARE_OF_QUESTION and any(_share(each, held) >= 0.5 for each in self.evidence)
 
 
 def _telling(question: Clauses, holders: dict[str, list[set[str]]]) -> Iterable[str]:
@@ -77,23 +87,24 @@ def _telling(question: Clauses, holders: dict[str, list[set[str]]]) -> Iterable[
             return
 
 
-def _parts(record: Record) -> tuple[Clauses, Clauses, Clauses]:
-    """The clauses of the question, of what surrounds it, and of the right option."""
+def _item(record: Record) -> _Item:
     match record:
         case Choice():
-            # With a context, the options are the same few words for every item.
-            key = [] if record.answer is None or record.context else [record.options[record.answer]]
-            return _clauses([record.question]), _clauses([record.context, *record.options]), _clauses(key)
-        case Chat() | Preference():
-            return _clauses(turn["content"] for turn in record.prompt if turn["role"] == "user"), {}, {}
+            question, evidence = _clauses([record.question]), [_clauses([record.context, *record.options])]
+            # With a context, the right option is often just "yes".
+            if record.answer is not None and not record.context:
+                evidence.append(_clauses([record.options[record.answer]]))
+            return _Item(question, evidence, sum(question.values()) >= DISTINCTIVE_WORDS)
+        case Chat():
+            asked = (turn["content"] for turn in record.prompt if turn["role"] == "user")
+            return _Item(_clauses(asked), [_clauses([record.reference or ""])])
         case Text():
-            return _clauses([record.text]), {}, {}
+            return _Item(clauses := _clauses([record.text]), [clauses])
     raise TypeError(record)
 
 
 def _share(wanted: Clauses, held: set[str]) -> float:
-    total = sum(wanted.values())
-    return sum(words for clause, words in wanted.items() if clause in held) / total if total else 1
+    return sum(words for clause, words in wanted.items() if clause in held) / max(1, sum(wanted.values()))
 
 
 def _clauses(texts: Iterable[str]) -> Clauses:

@@ -103,7 +103,8 @@ def _cells(sheet: CalamineSheet) -> Iterator[Line]:
 def _header_fit(cells: list[str], named: Collection[str]) -> tuple[int, int]:
     names = {plain(cell) for cell in cells if 0 < len(cell) < 200}
     wanted = {plain(name) for name in named}
-    known = sum(name in wanted or is_usual(name) for name in names)
+    # A lone letter may head an option, but is as likely to be a key in a row of data.
+    known = sum(name in wanted or (len(name) > 1 and is_usual(name)) for name in names)
     return known, sum(map(bool, cells))
 
 
@@ -114,7 +115,7 @@ def _is_bare_exam(lines: list[Line]) -> bool:
 def _find_header(lines: list[Line], named: Collection[str]) -> tuple[list[str], list[Line]]:
     if _is_bare_exam(lines) or not lines:
         return BARE_EXAM_HEADER, lines
-    # Counting known names only up to three keeps a data row full of letters from beating the real header.
+    # Past three names or cells, the earlier row wins: a row of data can be wider than its header.
     fits = [_header_fit(cells, named) for _, cells in lines[:HEADER_WITHIN_ROWS]]
     ranks = [(min(known, 3), min(width, 3)) for known, width in fits]
     position = ranks.index(max(ranks))

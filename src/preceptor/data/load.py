@@ -111,7 +111,7 @@ def _with_keys(records: Sequence[Record], dataset: Dataset) -> list[Record]:
     keyed = [record for record in records if not isinstance(record, Choice) or record.answer is not None]
     if records and not keyed:
         raise UsageError(
-            f"{dataset.name} is unlabelled: no question has an answer key. Name the key's column with --answer. "
+            f"{dataset.name} is unlabelled: no question has an answer key. Name its column with --answer. "
             "If this is a test split whose keys are withheld, as MedMCQA's are, use its validation split."
         )
     dataset.skipped.update(["no answer key"] * (len(records) - len(keyed)))

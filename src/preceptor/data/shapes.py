@@ -47,9 +47,11 @@ class Shape:
             return self._conversation()
         if has_options(table) and self.settings.kind != "chat":
             return exam_reader(table, self.settings, self.columns, self.prediction)
-        if table.find("prompt", self.settings.prompt) == "text" and not (named or self.prediction):
-            if not table.find("answer") and self.purpose is not Purpose.ASK:
-                return self._text()
+        only_text = (
+            not (named or self.prediction) and table.find("prompt") == "text" and not table.find("answer")
+        )
+        if only_text and self.purpose is not Purpose.ASK:
+            return self._text()
         return self._question_and_answer()
 
     def _text(self) -> Reader:
@@ -107,7 +109,7 @@ class Shape:
     def _preference(self) -> Reader:
         table = self.table
         history = None if self.settings.prompt else table.find("conversation")
-        # Some pair sets repeat the chosen conversation under `messages`, beside a `prompt` that is the real one.
+        # Some pair sets repeat the chosen conversation under `messages`, beside the real `prompt`.
         prompt = table.find("prompt", self.settings.prompt) or history
         chosen, rejected = table.find("chosen"), table.find("rejected")
         if prompt is None and not table.holds(chosen, list):
@@ -178,7 +180,7 @@ class Shape:
         return with_system(turns, self.settings.system)
 
     def _chat(self, prompt: Conversation, answer: str | None, verdict: str = "") -> Chat:
-        """An `answer` of None means that the data has no answers; an empty one, that this row lacks its own."""
+        """An `answer` of None means that the data has none; an empty one, that this row lacks its own."""
         turns = checked_prompt(prompt)
         if answer:
             turns += (message("assistant", answer),)

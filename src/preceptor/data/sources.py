@@ -99,7 +99,7 @@ def _from_hub(name: str, split: str | None, purpose: Purpose) -> Source:
         raise
     except Exception as error:  # The hub client raises its own errors and those of its HTTP library.
         raise UsageError(
-            f"Could not fetch {name} ({first_line(error)}). Check the name, or download it and give the folder."
+            f"Could not fetch {name} ({first_line(error)}). Check the name, or give a downloaded folder."
         ) from None
     return Source(name, paths, split)
 

@@ -50,7 +50,7 @@ def split(records: Sequence[R], sizes: Mapping[str, float | None], seed: int) ->
 
 
 def hold_out(records: Sequence[Record], size: float, seed: int) -> tuple[list[int], list[int]]:
-    """Indices to train on, and at most `size` (a share or a count) to validate on: none, if data is scarce."""
+    """Indices to train on, and at most `size` (a share or a count) to validate on, which may be none."""
     wanted = int(size * len(records) + 0.5) if size < 1 else int(size)
     if size >= 1 and wanted >= len(records):
         raise UsageError(

@@ -29,7 +29,7 @@ class Sheet:
 
 
 def item_of(record: Record, seen: bool) -> Json:
-    """What every item has. `seen` says that the model, or one before it in its line, trained on the record."""
+    """What every item has. `seen` says that the model, or one before it in its line, trained on it."""
     return {"id": record.id, "group": group_key(record) or None, "seen": seen}
 
 

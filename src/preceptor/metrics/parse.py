@@ -13,7 +13,7 @@ _DECLARED_CORRECT = re.compile(r"(?<![\w-])\(?([A-Z])\)? is (?:the )?(?:correct|
 _MARKUP = re.compile(r"[*_`$#\"“”]|\\text(?:bf)?\{|</?answer>")
 _FILLER = re.compile(r"[\s(\[']*(?:(?:option|choice|letter)\b[\s:(\[]*)?", re.I)
 # After a letter, these words show that it is a label, and not the start of "A beta blocker" or "B cells".
-_AFTER_LETTER = r"(?=[ \t]*(?:$|[\n.,:;!)\]}'(–—]|-\s)|\s+(?:because|since|as|is|which|given)\b)"
+_AFTER_LETTER = r"(?=[ \t]*(?:$|[\n.,:;!)\]}'(–—]|-\s)|\s+(?:because|since|as|is the|which|given)\b)"
 _AFTER_WORD = r"(?=[ \t]*(?:$|[^\w\s])|[ \t]*\n|\s+(?:because|since|as)\b)"
 # An announcement is followed by a label or an option, and so by no more text than this.
 _LOOK_AHEAD = 2000
@@ -47,7 +47,8 @@ def _opening_pick(text: str, labels: Sequence[str], options: Sequence[str]) -> i
     text = _FILLER.sub("", text, count=1)
     any_label = "|".join(map(re.escape, labels))
     if re.match(
-        rf"(?:{any_label})\)?\s*(?:,|/|,? ?\bor\b|,? ?\band\b)\s*\(?(?i:{any_label})\b(?! \w+ \w)", text
+        rf"(?:{any_label})\)?\s*(?:,|/|,? ?\bor\b|,? ?\band\b)\s*\(?(?i:{any_label})\b(?! (?!or\b|and\b)\w+ \w)",
+        text,
     ):
         return None
     # The text comes first, so that "E. coli" is not read as option E.
@@ -64,6 +65,6 @@ def _opening_pick(text: str, labels: Sequence[str], options: Sequence[str]) -> i
         pattern = rf"{label}{_AFTER_LETTER}|{own_text}|{label.lower()}(?:\)|\.?\s*$)"
         if re.match(pattern, text) if len(label) == 1 else re.match(label + _AFTER_WORD, text, re.I):
             # "C. difficile" begins with a species, and not with option C.
-            species = re.match(rf"{label}\. ([a-z]+)", text)
+            species = re.match(rf"{label}\. ([a-z]{{4,}})(?:[.,]|\s*$)", text)
             return None if species and not options[index].strip().lower().startswith(species[1]) else index
     return None

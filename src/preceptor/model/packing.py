@@ -6,7 +6,8 @@ shared by two answers, worked examples shared by an exam, and the earlier turns 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import compress, count
+from operator import ne
 
 Tokens = tuple[int, ...]
 
@@ -46,7 +47,8 @@ class Row:
 
 
 def shared_length(first: Tokens, second: Tokens) -> int:
-    return len(commonprefix([first, second]))
+    differing = compress(count(), map(ne, first, second))
+    return next(differing, min(len(first), len(second)))
 
 
 def pack(sequences: Sequence[Tokens], known: int = 0) -> Row:

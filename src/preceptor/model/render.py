@@ -1,5 +1,6 @@
 """The one renderer: from messages to token ids, for training, scoring and generation alike."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -15,6 +16,7 @@ from preceptor.replies import Message, Prompt
 
 # Some templates print today's date, which would change the tokens from one day to the next.
 PINNED_DATE = datetime(2026, 1, 1)
+TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 # A Unicode noncharacter. Set inside a control token that a user typed, it keeps that token from matching.
 BREAK = "\ufdd0"
 PLAIN_TEMPLATE = (
@@ -38,12 +40,20 @@ class Renderer:
         self.has_own_template = bool(tokenizer.chat_template)
         if not self.has_own_template:
             tokenizer.chat_template = "{{ bos_token }}" * adds_bos + PLAIN_TEMPLATE
+        tokenizer.chat_template = TODAY.sub(
+            lambda call: json.dumps(PINNED_DATE.strftime(call[2])), tokenizer.get_chat_template()
+        )
         self._takes_system = self._shows_system_prompt()
         self._lead, self.terminator = self._answer_frame()
         ending = self._encode(self.terminator)[-1]
         self.stop_ids = sorted({ending, tokenizer.eos_token_id, *stop_ids})
-        added = tokenizer.added_tokens_decoder.items()
-        control = [token.content for index, token in added if token.special or index in self.stop_ids]
+        # Not every tokenizer marks the tokens that frame a turn as special.
+        framing = {*self.stop_ids, *self._encode(self._asking([message("user", "Hi")], thinking=True))}
+        control = [
+            token.content
+            for index, token in tokenizer.added_tokens_decoder.items()
+            if token.special or (index in framing and token.content.strip() and "think>" not in token.content)
+        ]
         self._control = re.compile("|".join(map(re.escape, control)) or "(?!)")
 
     def prefix(self, prompt: Prompt, thinking: bool = False) -> Tokens:
@@ -108,7 +118,6 @@ class Renderer:
             tokenize=False,
             add_generation_prompt=add_generation_prompt,
             enable_thinking=thinking,
-            strftime_now=PINNED_DATE.strftime,
         )
         return text
 

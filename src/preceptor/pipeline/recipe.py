@@ -77,7 +77,7 @@ def bundled_recipes() -> dict[str, Path]:
 def load_recipe(
     recipe: str | Path, overrides: Sequence[str] = (), given: Mapping[str, Any] | None = None
 ) -> Recipe:
-    """`overrides` are `stage.key=value` or `key=value`; `given` holds top-level settings that beat the file's."""
+    """`overrides` are `stage.key=value` or `key=value`; `given` holds top-level settings from flags."""
     path = bundled_recipes().get(str(recipe).lower()) or Path(recipe)
     if not path.is_file():
         raise UsageError(f"There is no recipe '{recipe}'. {choices(str(recipe), bundled_recipes())}")

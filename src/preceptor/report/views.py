@@ -12,7 +12,7 @@ COUNTED = {
     "unparsed": "replies could not be read, and count as wrong",
     "cut_off": "answers were cut off at the length limit",
     "prompt_too_long": "prompts were too long for it, and count as unanswered",
-    "refused_by_the_chat_template": "conversations were refused by its chat template, and count as unanswered",
+    "refused_by_the_chat_template": "chats were refused by its template, and count as unanswered",
     "truncated": "prompts lost their beginning to fit its context",
     "repeated_options": "items repeat an option",
     "judge_unreadable": "of the judge's replies could not be read, so the rules decided",
@@ -121,12 +121,13 @@ def span(row: Json, signed: bool = False) -> str:
 
 
 def sentence(row: Json) -> str:
-    return f"{title(row['metric'])}: {row['verdict']} ({row['difference']:+.3f}; 95% interval {span(row, True)})."
+    figures = f"{row['difference']:+.3f}; 95% interval {span(row, signed=True)}"
+    return f"{title(row['metric'])}: {row['verdict']} ({figures})."
 
 
 def opinion(row: Json) -> str:
     return (
-        f"In the opinion of the model {row['protocol']['judge']}, {row['model']} has a win rate of {row['value']:.2f} "
-        f"against {row['against']} (95% interval {span(row)}; {row['wins']} wins, {row['ties']} ties counted as "
-        f"half, {row['losses']} losses; {row['unparsed']} unreadable verdicts)."
+        f"In the opinion of the model {row['protocol']['judge']}, {row['model']} has a win rate of "
+        f"{row['value']:.2f} against {row['against']} (95% interval {span(row)}; {row['wins']} wins, "
+        f"{row['ties']} ties counted as half, {row['losses']} losses; {row['unparsed']} unreadable verdicts)."
     )

@@ -37,7 +37,7 @@ def save_checkpoint(
 
 @torch.no_grad()
 def load_checkpoint(path: Path, weights: dict[str, Parameter], optimizer: Optimizer) -> Position:
-    with safe_open(path, "pt") as stored:  # type: ignore[no-untyped-call]
+    with safe_open(path, "pt") as stored:
         for key in stored.keys():  # noqa: SIM118
             name, _, part = key.partition("/")
             if part == "weight":

@@ -66,12 +66,14 @@ def train(run: Run, source: ModelSource, dataset: Dataset, records: Records, set
         },
         **{**described, "system": _system_to_remember(records, source)},
     )
+    left_out = skipped - dataset.skipped
+    notes = [f"Left out of training: {counted(left_out)}."] if left_out else []
     summary = {
         "steps": position.step,
         "examples": position.examples,
         "seconds": round(position.seconds, 3),
         "skipped": dict(skipped),
-        "warnings": _warnings(position.metrics, skipped - dataset.skipped, settings),
+        "warnings": notes + warnings_about(position.metrics, settings),
     }
     write_text(run.folder / "README.md", model_card(run.record, summary))
     run.finish(summary)
@@ -109,15 +111,15 @@ def _system_to_remember(records: Records, source: ModelSource) -> str | None:
     return systems.pop() if len(systems) == 1 else source.system
 
 
-def _warnings(metrics: list[Json], left_out: Counter[str], settings: TrainSettings) -> list[str]:
-    warnings = [f"Left out of training: {counted(left_out)}."] if left_out else []
+def warnings_about(metrics: list[Json], settings: TrainSettings) -> list[str]:
+    warnings = []
     validations = [line for line in metrics if line["split"] == "validation"]
     last = validations[-1:] or metrics[-max(1, len(metrics) // 4) :]
     reward = fmean(line.get("chosen_reward", 0) for line in last)
     if isinstance(settings, DpoSettings) and reward / settings.beta < -NOTABLE_FALL:
         warnings.append(
-            f"DPO made the chosen answers less likely (chosen reward {reward:.3f} on {last[0]['split']} pairs), "
-            "whatever its margin shows. Read its answers before using it."
+            f"DPO made the chosen answers less likely (chosen reward {reward:.3f} on "
+            f"{last[0]['split']} pairs), whatever its margin shows. Read its answers before using it."
         )
     if validations and validations[-1]["loss"] > NOTABLE_RISE * validations[0]["loss"]:
         first, final = validations[0]["loss"], validations[-1]["loss"]

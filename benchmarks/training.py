@@ -1,0 +1,136 @@
+"""Times SFT and DPO beside TRL on the same PubMedQA examples, each in a process of its own.
+
+    PRECEPTOR_DATA=FOLDER python benchmarks/training.py
+
+TRL runs at its fastest setting on a CPU: one example at a time, fp32, no gradient checkpointing. Both sides
+train LoRA of rank 16 on all linear layers and step every 8 examples. The clocks leave out loading and saving,
+and include DPO's reference pass.
+"""
+
+import argparse
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from preceptor.data.load import load_data
+from preceptor.data.records import Chat, Dataset, Preference
+from preceptor.data.settings import DataSettings, Purpose
+
+BATCH, RANK, RATE = 8, 16, 1e-4
+
+
+def examples(count: int, stage: str) -> Dataset:
+    """A rejected answer is the next question's answer, which has a realistic length."""
+    dataset = load_data("pubmedqa", DataSettings(limit=count), Purpose.TRAIN)
+    chats = dataset.of(Chat, "The benchmark")
+    pairs = [
+        Preference(id=chat.id, prompt=chat.prompt, chosen=chat.messages[-1:], rejected=other.messages[-1:])
+        for chat, other in zip(chats, [*chats[1:], chats[0]], strict=True)
+    ]
+    return dataset.having(pairs) if stage == "dpo" else dataset
+
+
+def time_preceptor(stage: str, dataset: Dataset, model: str, out: Path) -> float:
+    from preceptor.train import stages
+    from preceptor.train.settings import DpoSettings, TrainSettings
+
+    shared = {"batch_size": BATCH, "rank": RANK, "lr": RATE, "validation": 0}
+    if stage == "sft":
+        return float(stages.sft(dataset, model, out, TrainSettings(**shared))["seconds"])
+    return float(stages.dpo(dataset, model, out, DpoSettings(**shared, loss="sigmoid"))["seconds"])
+
+
+def time_trl(stage: str, dataset: Dataset, model: str, out: Path) -> float:
+    import datasets
+    import peft
+    import torch
+    import transformers
+    import trl
+
+    if stage == "sft":
+        rows = [{"prompt": chat.prompt, "completion": chat.messages[-1:]} for chat in dataset.of(Chat, stage)]
+    else:
+        rows = [
+            {"prompt": p.prompt, "chosen": p.chosen, "rejected": p.rejected}
+            for p in dataset.of(Preference, stage)
+        ]
+    kind, config = (trl.SFTTrainer, trl.SFTConfig) if stage == "sft" else (trl.DPOTrainer, trl.DPOConfig)
+    trainer = kind(
+        model=transformers.AutoModelForCausalLM.from_pretrained(model, dtype=torch.float32),
+        train_dataset=datasets.Dataset.from_list(rows),
+        peft_config=peft.LoraConfig(r=RANK, lora_alpha=2 * RANK, target_modules="all-linear"),
+        args=config(
+            output_dir=str(out),
+            num_train_epochs=1,
+            per_device_train_batch_size=1,
+            gradient_accumulation_steps=BATCH,
+            gradient_checkpointing=False,
+            learning_rate=RATE,
+            max_length=2048,
+            bf16=False,
+            use_cpu=True,
+            save_strategy="no",
+            report_to="none",
+        ),
+    )
+    started = time.perf_counter()
+    trainer.train()
+    return time.perf_counter() - started
+
+
+def measure(tool: str, stage: str, options: argparse.Namespace) -> dict[str, float]:
+    command = [
+        sys.executable,
+        __file__,
+        "--model",
+        options.model,
+        "--examples",
+        str(options.examples),
+        "--only",
+        tool,
+        stage,
+    ]
+    done = subprocess.run(
+        command, capture_output=True, text=True, check=False, env={**os.environ, "PRECEPTOR_DEVICE": "cpu"}
+    )
+    if done.returncode:
+        sys.exit(done.stderr)
+    return dict(json.loads(done.stdout.splitlines()[-1]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument("--examples", type=int, default=24)
+    parser.add_argument("--only", nargs=2, metavar=("TOOL", "STAGE"), help="measure one side in this process")
+    options = parser.parse_args()
+    if options.only:
+        tool, stage = options.only
+        with tempfile.TemporaryDirectory() as scratch:
+            timed = time_trl if tool == "trl" else time_preceptor
+            seconds = timed(stage, examples(options.examples, stage), options.model, Path(scratch))
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+            2**30 if sys.platform == "darwin" else 2**20
+        )
+        print(json.dumps({"seconds": seconds / options.examples, "gib": peak}))
+        return
+    print(f"{options.model}, {options.examples} examples; seconds per example, and peak resident memory")
+    for stage in ("sft", "dpo"):
+        ours, theirs = measure("preceptor", stage, options), measure("trl", stage, options)
+        print(
+            f"{stage}: Preceptor {ours['seconds']:.2f} s, {ours['gib']:.2f} GiB; "
+            f"TRL {theirs['seconds']:.2f} s, {theirs['gib']:.2f} GiB; "
+            f"{theirs['seconds'] / ours['seconds']:.2f}x",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+import pytest
+import tiny
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from preceptor.data.records import Chat, message
+from preceptor.data.splits import hold_out, sample, split
+from preceptor.errors import UsageError
+
+
+def chat(id, *turns, group=None):
+    roles = ["user", "assistant"] * len(turns)
+    return Chat(id=str(id), group=group, messages=tuple(map(message, roles, turns)))
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 150)] * 3), min_size=12, max_size=40), st.integers(0, 9))
+def test_parts_share_no_id_text_or_group_and_lose_no_row(rows, seed):
+    records = [chat(id, f"Question {text}", "Yes", group=f"P{group}") for id, text, group in rows]
+    try:
+        parts = split(records, {"test": 3, "pair": 0.2, "train": None}, seed)
+    except UsageError:
+        assume(False)
+    assert sorted(map(id, (record for part in parts.values() for record in part))) == sorted(map(id, records))
+    assert len(parts["test"]) >= 3
+    for key in (lambda each: each.id, lambda each: each.question, lambda each: each.group):
+        assert sum(len(set(map(key, part))) for part in parts.values()) == len(set(map(key, records)))
+
+
+@pytest.mark.parametrize(
+    "twins",
+    [
+        (chat("a", "Is 5 mg safe?", "Yes"), chat("b", "is  5 MG safe", "No")),
+        (chat("a", "One", "Yes", group="P-007"), chat("b", "Two", "No", group="p7")),
+        (chat("a", "One", "Yes", group="12"), chat("b", "Two", "No", group="12.0")),
+        (chat("a", "One", "Yes"), chat("b", "One", "Yes", "Two", "No")),
+    ],
+)
+def test_rows_that_differ_only_in_spelling_stay_together(twins):
+    for seed in range(12):
+        half = split([*twins, *tiny.chats(6).records], {"test": 4, "train": None}, seed)["test"]
+        assert (twins[0] in half) == (twins[1] in half)
+
+
+def test_the_order_of_rows_changes_no_split_or_sample():
+    records = tiny.chats(40).records
+    forwards, backwards = (
+        split(rows, {"test": 10, "train": None}, 0)["test"] for rows in (records, records[::-1])
+    )
+    assert forwards == backwards[::-1]
+    assert sample(records, 5, 0) == sample(records[::-1], 5, 0)[::-1] != records[:5]
+    assert sample(records, 5, 0) != sample(records, 5, 1)
+
+
+def test_a_split_never_runs_on_fewer_rows_than_it_asks_for():
+    with pytest.raises(UsageError, match=r"train 5000.*only 8 rows"):
+        split(tiny.chats(8).records, {"test": 2, "train": 5000}, 0)
+
+
+def test_validation_takes_whole_groups_and_leaves_something_to_train_on():
+    one_patient = [chat(n, f"Question {n}", "Yes", group="P1") for n in range(10)]
+    assert hold_out(one_patient, 0.2, 0) == (list(range(10)), [])
+    assert [len(part) for part in hold_out(tiny.chats(40).records, 0.1, 0)] == [36, 4]

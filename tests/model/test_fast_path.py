@@ -1,0 +1,110 @@
+import logging
+
+import pytest
+import tiny
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from preceptor.model import score
+from preceptor.model.packing import Span, fill_rows, pack
+
+sequences = st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=7).map(tuple), min_size=1, max_size=8)
+
+
+@given(sequences)
+def test_a_row_holds_each_distinct_prefix_once_and_spells_every_sequence(batch):
+    row = pack(batch)
+    assert len(row.tokens) == len(
+        {sequence[:end] for sequence in batch for end in range(1, len(sequence) + 1)}
+    )
+    for sequence, path in zip(batch, row.paths, strict=True):
+        assert tuple(row.tokens[place] for place in path) == sequence
+        assert [row.positions[place] for place in path] == list(range(len(sequence)))
+
+
+@given(st.lists(sequences, min_size=1, max_size=6), st.integers(1, 30))
+def test_rows_take_every_group_once_and_keep_to_the_budget(groups, budget):
+    rows = list(fill_rows(groups, budget))
+    assert sorted(index for row in rows for index in row) == list(range(len(groups)))
+    for row in rows:
+        assert len(row) == 1 or len(pack([each for index in row for each in groups[index]]).tokens) <= budget
+
+
+@pytest.mark.parametrize("architecture", tiny.FAST)
+@pytest.mark.parametrize("chunked", [False, True])
+def test_log_probabilities_and_gradients_equal_the_plain_pass(models, architecture, chunked, monkeypatch):
+    if chunked:
+        monkeypatch.setitem(score.LOGITS_PER_CHUNK, "cpu", 5 * tiny.VOCABULARY)
+    model, plain = (
+        tiny.load(models(architecture), all_trainable=True),
+        tiny.plain_network(models(architecture)),
+    )
+    spans = tiny.random_spans()
+    weights = torch.linspace(-1, 1, len(spans))
+    assert model.scorer.fast
+
+    fast = model.scorer(spans)
+    expected = torch.stack([tiny.plain_log_prob(plain, span) for span in spans])
+    (fast @ weights).backward()
+    (expected @ weights).backward()
+
+    torch.testing.assert_close(fast, expected, rtol=0, atol=1e-4)
+    for ours, theirs in zip(model.network.parameters(), plain.parameters(), strict=True):
+        torch.testing.assert_close(
+            ours.grad, theirs.grad, rtol=1e-4, atol=1e-4 * max(1, theirs.grad.abs().max())
+        )
+
+
+@pytest.mark.parametrize("architecture", ["llama", "mistral", "gemma2"])
+@pytest.mark.parametrize("row_tokens", [1, 30, 1000])
+def test_the_size_of_a_row_changes_no_score(models, architecture, row_tokens):
+    model, plain = tiny.load(models(architecture)), tiny.plain_network(models(architecture))
+    model.scorer.row_tokens = row_tokens
+    spans = tiny.random_spans()
+    groups = [spans[0:2], spans[2:4], spans[4:6], spans[6:], spans[2:3]]
+    scores = dict(model.scorer.score(groups))
+    for index, group in enumerate(groups):
+        assert scores[index] == pytest.approx(
+            [tiny.plain_log_prob(plain, span).item() for span in group], abs=1e-4
+        )
+
+
+def test_a_shared_opening_is_computed_once_across_rows(base):
+    model = tiny.load(base)
+    model.scorer.row_tokens = 8
+    read = []
+    model.network.get_input_embeddings().register_forward_hook(
+        lambda _, inputs, __: read.append(inputs[0].numel())
+    )
+    examples = tuple(range(10, 110))
+    groups = [[Span((*examples, 200 + n, 9, 9), (key,)) for key in (7, 8)] for n in range(10)]
+    assert len(dict(model.scorer.score(groups))) == 10
+    assert len(read) > 2
+    assert sum(read) == 100 + 10 * 3
+
+
+def test_the_output_layer_sees_only_scored_tokens(base):
+    model, rows = tiny.load(base), []
+    model.network.lm_head.register_forward_hook(lambda _, inputs, __: rows.append(len(inputs[0])))
+    model.scorer([Span(tuple(range(10, 60)), (7, 8, 9))])
+    assert rows == [3]
+
+
+def test_a_packed_document_cannot_see_the_one_before_it(base):
+    scorer = tiny.load(base).scorer
+    second = Span((8,), (9, 10))
+    alone = scorer([second])[0]
+    for first in (Span((5,), (6, 7)), Span((4, 30), (31, 32))):
+        torch.testing.assert_close(scorer([first, second])[1], alone, rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("architecture", ["bloom", "granite"])
+def test_a_model_that_would_differ_gets_its_own_forward_pass(models, architecture, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("preceptor"), "propagate", True)
+    model, plain = tiny.load(models(architecture)), tiny.plain_network(models(architecture))
+    spans = tiny.random_spans()
+    assert not model.scorer.fast
+    assert "own, slower forward pass" in caplog.text
+    expected = torch.stack([tiny.plain_log_prob(plain, span) for span in spans])
+    torch.testing.assert_close(model.scorer(spans), expected, rtol=0, atol=1e-4)

@@ -1,0 +1,56 @@
+import pytest
+import tiny
+import torch
+
+from preceptor.data.records import message
+from preceptor.model.generate import Job, generate
+from preceptor.replies import Decoding
+
+STOPS = set(range(0, tiny.VOCABULARY, 9))
+PROMPTS = [span.prefix + span.continuation for seed in (0, 1) for span in tiny.random_spans(seed)]
+
+
+def written(model, prompts, cache_tokens=10_000, **options):
+    jobs = [Job(index, prompt, 12, Decoding(12, **options)) for index, prompt in enumerate(prompts)]
+    finished = {job.index: job.written for job in generate(model.scorer, jobs, STOPS, cache_tokens)}
+    return [finished[index] for index in range(len(prompts))]
+
+
+@pytest.mark.parametrize("architecture", [*tiny.FAST, "bloom"])
+def test_greedy_answers_equal_those_of_transformers(models, architecture):
+    plain = tiny.plain_network(models(architecture))
+    expected = [
+        plain.generate(
+            torch.tensor([prompt]),
+            max_new_tokens=12,
+            do_sample=False,
+            eos_token_id=list(STOPS),
+            pad_token_id=0,
+        )[0, len(prompt) :].tolist()
+        for prompt in PROMPTS
+    ]
+    model = tiny.load(models(architecture))
+    assert written(model, PROMPTS) == expected
+    # With room for three rows, slots are refilled and moved many times.
+    assert written(model, PROMPTS, cache_tokens=190) == expected
+
+
+def test_a_finished_row_costs_nothing_more(base):
+    model, rows = tiny.load(base), []
+    model.network.lm_head.register_forward_hook(lambda _, inputs, __: rows.append(len(inputs[0])))
+    answers = written(model, PROMPTS)
+    assert sum(rows) == sum(map(len, answers)) < 12 * len(PROMPTS)
+
+
+def test_a_sampled_answer_depends_on_the_seed_and_not_on_the_batch(base):
+    model = tiny.load(base)
+    together = written(model, PROMPTS, temperature=1, seed=3)
+    assert written(model, PROMPTS[4:6], temperature=1, seed=3) == together[4:6]
+    assert written(model, PROMPTS, temperature=1, seed=4) != together
+
+
+def test_a_prompt_past_the_context_is_reported_and_the_rest_are_answered(base):
+    prompts = [[message("user", "~" * 2000)], [message("user", "Hi")]]
+    replies = dict(tiny.load(base).respond(prompts, Decoding(3)))
+    assert replies[0].ending == "prompt too long"
+    assert replies[1].was_asked

@@ -1,0 +1,131 @@
+import json
+import shutil
+
+import pytest
+import tiny
+import torch
+import transformers
+from peft import AutoPeftModelForCausalLM, LoraConfig, PeftModel, get_peft_model
+from safetensors.torch import load_file, save_file
+
+from preceptor.errors import UsageError
+from preceptor.model.hardware import GIB, Hardware
+from preceptor.model.source import find_model
+from preceptor.train.settings import DpoSettings, TrainSettings
+from preceptor.train.stages import dpo, sft
+
+QUICK = {"max_steps": 3, "lr": 1e-2, "validation": 0}
+SPANS = tiny.random_spans()
+
+
+def assert_same_scores(run, network):
+    with torch.no_grad():
+        expected = torch.stack([tiny.plain_log_prob(network, span) for span in SPANS])
+        torch.testing.assert_close(tiny.load(run).scorer(SPANS), expected, rtol=0, atol=2e-4)
+
+
+@pytest.mark.parametrize("architecture", ["llama", "gpt2"])
+def test_stacked_runs_load_with_plain_peft(models, architecture, tmp_path):
+    base = models(architecture)
+    targets = ["c_attn"] if architecture == "gpt2" else ["q_proj", "v_proj"]
+    sft(tiny.chats(), base, tmp_path / "sft", TrainSettings(**QUICK, rank=4, alpha=3, targets=targets))
+    dpo(tiny.preferences(), tmp_path / "sft", tmp_path / "dpo", DpoSettings(**QUICK, rank=8))
+    for run in ("sft", "dpo"):
+        assert_same_scores(tmp_path / run, AutoPeftModelForCausalLM.from_pretrained(tmp_path / run))
+    assert json.loads((tmp_path / "dpo/adapter_config.json").read_text())["r"] == 12
+    assert not torch.allclose(
+        tiny.load(tmp_path / "dpo").scorer(SPANS), tiny.load(tmp_path / "sft").scorer(SPANS)
+    )
+
+
+def test_a_4_bit_run_reloads_in_4_bits_and_matches_plain_peft(base, tmp_path):
+    sft(tiny.chats(), base, tmp_path / "sft", TrainSettings(**QUICK, quantize=True))
+    dpo(tiny.preferences(), tmp_path / "sft", tmp_path / "dpo", DpoSettings(**QUICK))
+    nf4 = transformers.BitsAndBytesConfig(
+        load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=torch.float32
+    )
+    for run in ("sft", "dpo"):
+        quantised = tiny.plain_network(base, quantization_config=nf4, device_map={"": "cpu"})
+        assert_same_scores(tmp_path / run, PeftModel.from_pretrained(quantised, tmp_path / run))
+        assert tiny.load(tmp_path / run).network.is_loaded_in_4bit
+    with pytest.raises(UsageError, match="--full"):
+        sft(tiny.chats(), tmp_path / "sft", tmp_path / "full", TrainSettings(full=True))
+
+
+def test_a_full_run_is_a_standard_model_and_a_base_for_adapters(base, tmp_path):
+    sft(tiny.chats(), base, tmp_path / "lora", TrainSettings(**QUICK))
+    sft(tiny.chats(), tmp_path / "lora", tmp_path / "full", TrainSettings(**QUICK, full=True))
+    dpo(tiny.preferences(), tmp_path / "full", tmp_path / "dpo", DpoSettings(**QUICK))
+    assert_same_scores(tmp_path / "full", tiny.plain_network(tmp_path / "full"))
+    assert_same_scores(
+        tmp_path / "dpo", PeftModel.from_pretrained(tiny.plain_network(tmp_path / "full"), tmp_path / "dpo")
+    )
+
+
+def test_an_adapter_made_by_peft_is_a_model(base, tmp_path):
+    config = LoraConfig(
+        r=4, lora_alpha=7, use_rslora=True, init_lora_weights=False, target_modules=["o_proj"]
+    )
+    adapted = get_peft_model(tiny.plain_network(base), config)
+    adapted.save_pretrained(tmp_path)
+    assert_same_scores(tmp_path, adapted)
+
+
+def test_a_run_moves_with_its_local_base_and_notices_a_changed_one(base, tmp_path):
+    shutil.copytree(base, tmp_path / "here/base")
+    sft(tiny.chats(), tmp_path / "here/base", tmp_path / "here/run", TrainSettings(**QUICK))
+    before = tiny.load(tmp_path / "here/run").scorer(SPANS)
+    (tmp_path / "here").rename(tmp_path / "there")
+    assert torch.equal(tiny.load(tmp_path / "there/run").scorer(SPANS), before)
+
+    tiny.save_model(tmp_path / "there/base", seed=1)
+    with pytest.raises(UsageError, match="no longer the model"):
+        find_model(tmp_path / "there/run")
+    shutil.rmtree(tmp_path / "there/base")
+    with pytest.raises(UsageError, match="Move the two folders together"):
+        find_model(tmp_path / "there/run")
+
+
+def test_missing_weights_are_refused_and_not_filled_at_random(base, tmp_path):
+    shutil.copytree(base, tmp_path, dirs_exist_ok=True)
+    weights = {
+        name: tensor.clone()
+        for name, tensor in load_file(base / "model.safetensors").items()
+        if "lm_head" not in name
+    }
+    save_file(weights, tmp_path / "model.safetensors", metadata={"format": "pt"})
+    with pytest.raises(UsageError, match="lacks lm_head"):
+        tiny.load(tmp_path)
+
+
+def test_a_bf16_checkpoint_runs_in_fp32_on_a_cpu(base, tmp_path):
+    tiny.plain_network(base, dtype=torch.bfloat16).save_pretrained(tmp_path)
+    tiny.tokenizer().save_pretrained(tmp_path)
+    assert tiny.load(tmp_path).network.dtype == torch.float32
+
+
+def test_in_bf16_the_fast_path_holds_and_trained_weights_stay_fp32(base, tmp_path, monkeypatch):
+    monkeypatch.setattr(Hardware, "dtype", lambda self, config: torch.bfloat16)
+    sft(tiny.chats(), base, tmp_path / "sft", TrainSettings(**QUICK))
+    dpo(tiny.preferences(), tmp_path / "sft", tmp_path / "dpo", DpoSettings(**QUICK))
+    sft(tiny.chats(), tmp_path / "dpo", tmp_path / "full", TrainSettings(**QUICK, full=True))
+    record = json.loads((tmp_path / "dpo/run.json").read_text())
+    assert (record["dtype"], record["fast_path"]) == ("bfloat16", True)
+    for file in ("dpo/adapter_model.safetensors", "full/model.safetensors"):
+        assert {tensor.dtype for tensor in load_file(tmp_path / file).values()} == {torch.float32}
+
+
+@pytest.mark.parametrize(
+    ("device", "gib", "threads", "expected"),
+    [
+        ("cuda", 24, 8, ("SmolLM3-3B", False)),
+        ("cuda", 8, 8, ("SmolLM3-3B", True)),
+        ("mps", 16, 8, ("SmolLM2-1.7B-Instruct", False)),
+        ("cpu", 32, 8, ("SmolLM2-1.7B-Instruct", False)),
+        ("cpu", 8, 2, ("SmolLM2-360M-Instruct", False)),
+    ],
+)
+def test_the_default_model_suits_the_hardware(device, gib, threads, expected, monkeypatch):
+    monkeypatch.setattr(Hardware, "total_memory", gib * GIB)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
+    assert Hardware(torch.device(device)).suggested_model() == (f"HuggingFaceTB/{expected[0]}", expected[1])
