@@ -109,6 +109,13 @@ def test_named_columns_are_the_only_ones_that_reach_the_model(tmp_path):
     assert chat.group == "12"
 
 
+def test_a_patient_column_groups_rows_unasked_and_its_names_go_nowhere(tmp_path):
+    dataset = read(tmp_path / "a.csv", "Patient,Message,Reply\nJo Bloggs,a,b\nJO BLOGGS,c,d\nSam,e,f\n")
+    first, second, third = (chat.group for chat in dataset.records)
+    assert first == second != third
+    assert "bloggs" not in str(dataset.records).lower()
+
+
 def test_a_patient_id_merged_down_rows_belongs_to_each(tmp_path):
     book = workbook(
         tmp_path / "a.xlsx", Data=[["Who", *HEADER], ["P1", "a", "b"], [None, "c", "d"], [None, "e", "f"]]

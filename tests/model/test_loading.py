@@ -9,7 +9,9 @@ from peft import AutoPeftModelForCausalLM, LoraConfig, PeftModel, get_peft_model
 from safetensors.torch import load_file, save_file
 
 from preceptor.errors import UsageError
+from preceptor.model import four_bit
 from preceptor.model.hardware import GIB, Hardware
+from preceptor.model.load import load_model
 from preceptor.model.source import find_model
 from preceptor.train.settings import DpoSettings, TrainSettings
 from preceptor.train.stages import dpo, sft
@@ -46,10 +48,17 @@ def test_a_4_bit_run_reloads_in_4_bits_and_matches_plain_peft(base, tmp_path):
     )
     for run in ("sft", "dpo"):
         quantised = tiny.plain_network(base, quantization_config=nf4, device_map={"": "cpu"})
+        four_bit.keep_trainable(quantised)
         assert_same_scores(tmp_path / run, PeftModel.from_pretrained(quantised, tmp_path / run))
         assert tiny.load(tmp_path / run).network.is_loaded_in_4bit
     with pytest.raises(UsageError, match="--full"):
         sft(tiny.chats(), tmp_path / "sft", tmp_path / "full", TrainSettings(full=True))
+
+
+def test_4_bit_weights_stay_trainable_on_a_cpu_with_bf16(base, monkeypatch):
+    expected = load_model(find_model(base, quantize=True)).scorer(SPANS)
+    monkeypatch.setattr("bitsandbytes.nn.modules.has_avx512bf16", lambda: True)
+    assert torch.equal(load_model(find_model(base, quantize=True)).scorer(SPANS), expected)
 
 
 def test_a_full_run_is_a_standard_model_and_a_base_for_adapters(base, tmp_path):

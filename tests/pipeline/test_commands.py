@@ -196,6 +196,7 @@ def test_users_text_stays_text_in_the_page_and_the_terminal(tmp_path, capsys):
         (["sft", "sample", "--out", "x"], "--model"),
         (["sft", "--model", "m", "--out", "x"], "Name the data"),
         (["dpo", "sample", "--model", "m", "--out", "x"], "needs preference records"),
+        (["data", "sample", "--out", "rows.csv"], "ends in .jsonl"),
         (["run", "tune"], "--data"),
         (["run", "demmo"], "Did you mean 'demo'"),
         (["report", "."], "not a Preceptor run"),

@@ -10,6 +10,7 @@ from preceptor import __version__
 from preceptor.cli import display
 from preceptor.cli.display import Outcome
 from preceptor.data.catalog import CATALOG
+from preceptor.data.formats import JSON
 from preceptor.data.load import combine, load_data
 from preceptor.data.records import Dataset
 from preceptor.data.settings import DataSettings, Purpose
@@ -18,6 +19,12 @@ from preceptor.evaluate.settings import EvalSettings, ScoreSettings
 from preceptor.files import as_jsonl, write_new
 from preceptor.replies import GenerationSettings
 from preceptor.train.settings import DpoSettings, TrainSettings
+
+
+def _require_jsonl(_: object, path: Path | None) -> None:
+    if path and path.suffix.lower() not in JSON:
+        raise UsageError(f"--out {path}: the file holds JSON Lines, so give it a name that ends in .jsonl.")
+
 
 app = App(
     name="preceptor",
@@ -36,7 +43,9 @@ Data = Annotated[
     str, Parameter(help="A file, a folder, a catalog name such as meqsum:test, or hf:OWNER/NAME.")
 ]
 RunOut = Annotated[Path, Parameter(help="The run folder. Giving it again resumes the run.")]
-FileOut = Annotated[Path, Parameter(help="The JSONL file to write. Giving it again resumes the work.")]
+FileOut = Annotated[
+    Path, Parameter(help="The JSONL file to write; allows resuming.", validator=_require_jsonl)
+]
 ReportOut = Annotated[
     Path | None, Parameter(help="A folder for items.jsonl and report.html; allows resuming.")
 ]
@@ -87,7 +96,9 @@ def inspect_data(
     ] = None,
     /,
     *,
-    out: Annotated[Path | None, Parameter(help="Write the records to this JSONL file.")] = None,
+    out: Annotated[
+        Path | None, Parameter(help="A JSONL file for the records.", validator=_require_jsonl)
+    ] = None,
     reading: Reading = None,
 ) -> Outcome:
     """Show what was read, as what, and what was skipped."""

@@ -141,7 +141,10 @@ def _key_style(
     if not fitting:
         nearest = min(readings, key=lambda style: readings[style].count(None))
         row, key, _ = labelled[readings[nearest].index(None)]
-        raise row.error(f"the key '{key[:60]}' names no option, with keys read as {STYLES[nearest]}")
+        raise row.error(
+            f"the key '{key[:60]}' names no option, with keys read as {STYLES[nearest]}. "
+            "If this is no exam, add --kind chat"
+        )
     if prefer_zero and "0" in fitting:
         return "0"
     if any(readings[style] != readings[fitting[0]] for style in fitting):

@@ -11,9 +11,9 @@ from preceptor.data.records import Choice, Dataset, Record, Skip, counted
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.data.shapes import Shape
 from preceptor.data.sources import TEST_LIST, Source, locate
-from preceptor.data.splits import sample, split, unrelated
+from preceptor.data.splits import group_key, sample, split, unrelated
 from preceptor.errors import UsageError
-from preceptor.files import read_json
+from preceptor.files import digest, read_json
 
 log = logging.getLogger(__name__)
 
@@ -76,6 +76,7 @@ def _read(path: Path, settings: DataSettings, purpose: Purpose, prediction: str 
     # In a spreadsheet, "group" is as likely to be a trial's arm; in records that Preceptor wrote, it is ours.
     written_here = {"id", "group"} <= table.headings.keys() and path.suffix.lower() == ".jsonl"
     group = table.find("group", settings.group or ("group" if written_here else None), shape.columns.values())
+    guessed = not (settings.group or written_here)
     records, skipped = [], Counter[str]()
     for number, row in enumerate(table.rows, 1):
         try:
@@ -89,12 +90,17 @@ def _read(path: Path, settings: DataSettings, purpose: Purpose, prediction: str 
             replace(
                 record,
                 id=row.text(identifier) or str(number),
-                group=row.text(group) or None,
+                group=(_pseudonym(row.text(group)) if guessed else row.text(group)) or None,
                 prediction=row.text(predicted) if predicted else None,
             )
         )
     reading = table.describe(**shape.columns, id=identifier, group=group)
     return Dataset(str(path), records, skipped, reading=reading, system=settings.system)
+
+
+def _pseudonym(group: str) -> str:
+    """A column that the user did not name may hold patients' names, which should reach no output."""
+    return group and digest(group_key(group))[:16]
 
 
 def _in_split(records: Sequence[Record], source: Source) -> Sequence[Record]:

@@ -87,7 +87,7 @@ def related(records: Sequence[Record]) -> list[list[int]]:
     first: dict[tuple[str, str], int] = {}
     texts = [_texts(record) for record in records]
     for index, record in enumerate(records):
-        for key in (("id", record.id), ("text", texts[index][-1]), ("group", group_key(record))):
+        for key in (("id", record.id), ("text", texts[index][-1]), ("group", group_key(record.group))):
             if key[1]:
                 leader[find(index)] = find(first.setdefault(key, index))
     # A long conversation teaches its opening turns too, and one of them may be another record.
@@ -100,9 +100,9 @@ def related(records: Sequence[Record]) -> list[list[int]]:
     return list(families.values())
 
 
-def group_key(record: Record) -> str:
+def group_key(group: str | None) -> str:
     """One spelling for "P-007" and "p7", or "12" and "12.0": wrongly joining two patients leaks nothing."""
-    text = re.sub(r"\.0+$", "", (record.group or "").casefold())
+    text = re.sub(r"\.0+$", "", (group or "").casefold())
     return re.sub(r"[\W_]+", "", re.sub(r"(?<!\d)0+(?=\d)", "", text))
 
 

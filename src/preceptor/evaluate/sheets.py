@@ -30,7 +30,7 @@ class Sheet:
 
 def item_of(record: Record, seen: bool) -> Json:
     """What every item has. `seen` says that the model, or one before it in its line, trained on it."""
-    return {"id": record.id, "group": group_key(record) or None, "seen": seen}
+    return {"id": record.id, "group": group_key(record.group) or None, "seen": seen}
 
 
 def stored_sheets(folder: Path) -> list[Sheet]:

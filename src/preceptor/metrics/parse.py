@@ -15,6 +15,9 @@ _FILLER = re.compile(r"[\s(\[']*(?:(?:option|choice|letter)\b[\s:(\[]*)?", re.I)
 # After a letter, these words show that it is a label, and not the start of "A beta blocker" or "B cells".
 _AFTER_LETTER = r"(?=[ \t]*(?:$|[\n.,:;!)\]}'(–—]|-\s)|\s+(?:because|since|as|is the|which|given)\b)"
 _AFTER_WORD = r"(?=[ \t]*(?:$|[^\w\s])|[ \t]*\n|\s+(?:because|since|as)\b)"
+# "A or B" picks nothing, but "Yes, no harm was seen" picks yes.
+_JOINED = r"\)?\s*(?:,|/|,? ?\bor\b|,? ?\band\b)\s*\(?"
+_NO_NEW_CLAUSE = r"\b(?! (?!or\b|and\b|are\b)\w+)"
 # An announcement is followed by a label or an option, and so by no more text than this.
 _LOOK_AHEAD = 2000
 
@@ -46,10 +49,7 @@ def read_pick(reply: str, labels: Sequence[str], options: Sequence[str]) -> int 
 def _opening_pick(text: str, labels: Sequence[str], options: Sequence[str]) -> int | None:
     text = _FILLER.sub("", text, count=1)
     any_label = "|".join(map(re.escape, labels))
-    if re.match(
-        rf"(?:{any_label})\)?\s*(?:,|/|,? ?\bor\b|,? ?\band\b)\s*\(?(?i:{any_label})\b(?! (?!or\b|and\b)\w+ \w)",
-        text,
-    ):
+    if re.match(rf"(?i:{any_label}){_JOINED}(?i:{any_label}){_NO_NEW_CLAUSE}", text):
         return None
     # The text comes first, so that "E. coli" is not read as option E.
     spelled = [

@@ -14,6 +14,7 @@ from safetensors import SafetensorError
 from preceptor.data.records import Skip
 from preceptor.errors import UsageError, first_line
 from preceptor.files import Json, digest
+from preceptor.model import four_bit
 from preceptor.model.adapters import Adapter, apply_adapter, read_adapter
 from preceptor.model.generate import Job, generate
 from preceptor.model.hardware import Hardware, Size, reuse_freed_memory
@@ -80,6 +81,7 @@ def load_model(source: ModelSource, *, all_trainable: bool = False) -> Model:
     gc.collect()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    four_bit.import_without_hub_kernels()
     # No code that comes with a model is ever run.
     origin = {"revision": base.revision, "trust_remote_code": False}
     log.info("Loading %s%s", source.name, " in 4 bits" * source.quantize)
@@ -92,7 +94,7 @@ def load_model(source: ModelSource, *, all_trainable: bool = False) -> Model:
             device_map={"": hardware.device},
             weights_only=True,
             output_loading_info=True,
-            **({"quantization_config": _four_bits(dtype)} if source.quantize else {}),
+            **({"quantization_config": four_bit.nf4(dtype)} if source.quantize else {}),
             **origin,
         )
         if source.adapter and (source.adapter / "tokenizer_config.json").is_file():
@@ -108,6 +110,7 @@ def load_model(source: ModelSource, *, all_trainable: bool = False) -> Model:
         raise UsageError(
             f"{source.name} is not a complete language model: it lacks {', '.join(missing[:3])}."
         )
+    four_bit.keep_trainable(network)
     adapter = read_adapter(source.adapter) if source.adapter else {}
     if adapter:
         apply_adapter(network, adapter)
@@ -119,9 +122,3 @@ def load_model(source: ModelSource, *, all_trainable: bool = False) -> Model:
     stops = network.generation_config.eos_token_id
     renderer = Renderer(tokenizer, source.system, [stops] if isinstance(stops, int) else stops or [])
     return Model(source, scorer, renderer, hardware, dtype, adapter)
-
-
-def _four_bits(dtype: torch.dtype) -> Any:
-    return transformers.BitsAndBytesConfig(
-        load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype
-    )
