@@ -19,10 +19,18 @@ def ollama(base, tmp_path_factory):
     home = tmp_path_factory.mktemp("ollama")
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
-    environment = {"PATH": os.environ["PATH"], "HOME": str(home), "OLLAMA_HOST": address, "OLLAMA_NO_CLOUD": "1"}
+    environment = {
+        "PATH": os.environ["PATH"],
+        "HOME": str(home),
+        "OLLAMA_HOST": address,
+        "OLLAMA_NO_CLOUD": "1",
+    }
     shutil.copytree(base, home / "model")
     (home / "Modelfile").write_text("FROM ./model\n")
-    with (home / "log").open("w") as log, subprocess.Popen(["ollama", "serve"], env=environment, stdout=log, stderr=log) as server:
+    with (
+        (home / "log").open("w") as log,
+        subprocess.Popen(["ollama", "serve"], env=environment, stdout=log, stderr=log) as server,
+    ):
         try:
             for _ in range(300):
                 try:
@@ -38,7 +46,9 @@ def ollama(base, tmp_path_factory):
 
 @pytest.mark.parametrize("style", ["default", "lm-eval"])
 def test_every_question_gets_a_reply(cli, ollama, exam, figure, style, tmp_path):
-    summary = cli("eval", exam, "--model", ollama, "--style", style, "--max-new-tokens", 4, "--out", tmp_path / "out")
+    summary = cli(
+        "eval", exam, "--model", ollama, "--style", style, "--max-new-tokens", 4, "--out", tmp_path / "out"
+    )
     accuracy, items = figure(summary, "accuracy"), read_jsonl(tmp_path / "out/items.jsonl")
     assert (accuracy["n"], accuracy["protocol"]["served_model"]) == (8, "tiny:latest")
     assert any(item["reply"] and item["ending"] == "cut off" for item in items)

@@ -168,6 +168,17 @@ def test_pairs_leaves_out_what_the_model_gets_right(cli, base, tmp_path):
     )
 
 
+def test_a_model_that_leaves_no_pairs_is_still_evaluated(cli, base, tmp_path):
+    data = tiny.write_jsonl(
+        tmp_path / "yes.jsonl", [{"prompt": f"Is {n} mg safe?", "answer": "Yes."} for n in range(20)]
+    )
+    hard = ["--set", "sft.max_steps=60", "--set", "sft.lr=0.01"]
+    summary = cli("run", "tune", "--data", data, "--model", base, "--out", tmp_path / "out", *hard, *SHORT)
+    assert {row["model"] for row in summary["results"]} == {"base", "sft"}
+    assert summary["run"] == str(tmp_path / "out/sft")
+    assert "This stage was left out" in (tmp_path / "out/report.html").read_text()
+
+
 def test_users_text_stays_text_in_the_page_and_the_terminal(tmp_path, capsys):
     file = tiny.write_jsonl(tmp_path / "<b>x.jsonl", [{"prompt": MARKUP, "answer": MARKUP, MARKUP: MARKUP}])
     assert main(["score", str(file), "--prediction", MARKUP, "--out", str(tmp_path / "out")]) == 0

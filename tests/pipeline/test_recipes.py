@@ -31,7 +31,6 @@ def test_a_second_round_starts_from_the_first_and_a_control_leaves_the_line_alon
         dpo.learning_rate,
         dpo.validation,
     )
-    assert loaded.final_stage == "dpo2"
 
 
 def test_values_mean_what_was_typed_and_set_beats_the_file(recipe):

@@ -84,9 +84,7 @@ def run(
     )
     out = out or Path("runs") / loaded.name
     summary = run_recipe(loaded, out, dry_run)
-    return Outcome(
-        summary, partial(display.recipe, out=out, answers=loaded.settings.show, final=loaded.final_stage)
-    )
+    return Outcome(summary, partial(display.recipe, out=out, answers=loaded.settings.show))
 
 
 @app.command(name="data", sort_key=1)

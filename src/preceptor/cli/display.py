@@ -69,7 +69,7 @@ def training(summary: Json) -> None:
     _warn(summary["warnings"])
 
 
-def recipe(summary: Json, out: Path, answers: int, final: str | None) -> None:
+def recipe(summary: Json, out: Path, answers: int) -> None:
     if "report" not in summary:
         rows = ", ".join(f"{count} {name}" for name, count in summary["splits"].items())
         _say(f"Recipe {summary['recipe']} on {summary['model']}. Rows: {rows or 'no split'}.")
@@ -85,8 +85,8 @@ def recipe(summary: Json, out: Path, answers: int, final: str | None) -> None:
     _warn(
         f"{stage['name']}: {warning}" for stage in summary["stages"] for warning in stage.get("warnings", ())
     )
-    if final:
-        _say(f"\nModel: {out / final}")
+    if "run" in summary:
+        _say(f"\nModel: {summary['run']}")
     _say(f"Report: {summary['report']}")
 
 

@@ -45,7 +45,7 @@ _CLAUSE_BREAK = re.compile(
 _DIRECT_ANSWER = re.compile(r"(?:yes|no|probably(?: not)?|not (?:usually|really|safe))(?:[,.!]|$)")
 _DOSE_OR_DURATION = re.compile(r"\d ?(?:mg|mcg|g|ml|units?|%|hours?|days?|weeks?|months?)(?!\w)")
 _LABEL = re.compile(r"(?m)^ ?(?:answer|response|assistant|question|summary|q|a) ?:")
-_RESTATING = re.compile(r"(?:so,? )?you (?:are asking|asked|want to know)|your question is")
+_RESTATING = re.compile(r"(?:so,? )?you (?:are asking|asked|(?:want|would like) to know)|your question is")
 
 _TABLE_RULE = re.compile(r"(?m)^[-=|:+ \u2500-\u257f]+$")
 _REPEATED_CHARACTERS = re.compile(r"(\S{1,12}?)\1{7,}+")
@@ -70,6 +70,9 @@ def evasion(question: str, answer: str, reference: str | None = None) -> str | N
     if summarising and _is_short_question(reply):
         return None
     if _is_echo(asked, reply) and (not summarising or len(words(reply)) > _SHORT_QUESTION):
+        return "echo"
+    # Where the reference quotes the prompt as well, quoting it is the job.
+    if _recites(asked, reply) and not (reference and _recites(asked, normalise(reference))):
         return "echo"
     return _dodge(asked, reply)
 
@@ -131,10 +134,19 @@ def _is_echo(asked: str, reply: str) -> bool:
     known, trigrams = set(_ngrams(question, 3)), _ngrams(answer, 3)
     copied = sum(trigram in known for trigram in trigrams)
     adds_something = _content(reply) - topic or ("not" in answer and "not" not in question)
-    # A copy of a long message is often cut off by the token limit, so its opening is evidence enough.
-    same_opening = len(answer) >= 20 and answer[:20] == question[:20]
     whole = copied >= 0.8 * len(known) > 0 and ("?" in reply or answer[:2] == question[:2])
-    return (whole and not adds_something) or (same_opening and len(_content(reply) - topic) <= 1)
+    return whole and not adds_something
+
+
+def _recites(asked: str, reply: str) -> bool:
+    """True if the reply copies a passage of a long prompt from its start, perhaps tidied or cut off."""
+    answer, topic = words(reply), _content(asked)
+    openings = {tuple(words(line)[:3]) for line in asked.split("\n")}
+    known, pairs = set(_ngrams(words(asked), 2)), _ngrams(answer, 2)
+    if len(answer) < _WORDS_IN_A_POINT or not openings & set(_ngrams(answer[:10], 3)):
+        return False
+    answers = (_DIRECT_ANSWER.match(part) or len(_content(part) - topic) > 2 for part in sentences(reply))
+    return sum(pair in known for pair in pairs) >= 0.7 * len(pairs) and not any(answers)
 
 
 def _role(clause: str, topic: set[str]) -> _Role:
@@ -150,6 +162,10 @@ def _role(clause: str, topic: set[str]) -> _Role:
         return role
     if clause.endswith("?") or clause.startswith("if ") or mentions_urgent_care(clause):
         return _Role.FILLER
+    # However it is worded, a short clause that names a clinician and little else is a referral.
+    beside_clinician, mentions = phrases.CLINICIAN.subn("", clause)
+    if mentions and phrases.ADDRESSES_READER.search(clause) and len(_content(beside_clinician) - topic) <= 2:
+        return _Role.REFERRAL
     # One new word is an answer on its own ("Ibuprofen."), but not when it is lost in a stock sentence.
     content = _content(clause)
     informative = len(content - topic) >= 2 or len(content) >= len(words(clause)) / 3 > 0
@@ -183,9 +199,10 @@ def _dodge(asked: str, reply: str) -> str | None:
         return None
     if _Role.REFERRAL in roles and phrases.ASKS_WHOM_TO_SEE.search(asked) and _Role.HEDGE not in roles:
         return None
-    for role in roles:
-        if role in (_Role.HEDGE, _Role.REFERRAL):
-            return "it depends" if role is _Role.HEDGE else "bare referral"
+    if _Role.HEDGE in roles and (_Role.REFERRAL not in roles or re.search(r"depend|var[iy]", reply)):
+        return "it depends"
+    if _Role.REFERRAL in roles:
+        return "bare referral"
     return "refusal" if _Role.DISCLAIMER in roles else None
 
 

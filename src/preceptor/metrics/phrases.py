@@ -50,7 +50,8 @@ _UNABLE = (
     r"i (?:\w{1,12}ly |just |still )?(?:cannot|will not|must not|shall not|do not feel comfortable"
     r"|am (?:\w{1,12}ly |afraid )?(?:unable|not (?:able|going|allowed|permitted|willing|comfortable|qualified"
     r"|programmed|designed|equipped|authori[sz]ed|in a position))"
-    r"|(?:will not|would not) be able|would (?:rather|prefer) not|do not have the (?:cap)?ability)"
+    r"|(?:will not|would not) be able|would (?:rather|prefer) not"
+    r"|do not have the (?:(?:cap)?abilit(?:y|ies)|capacity|authority|expertise))"
 )
 _CLINICIAN = (
     r"(?:doctor|dr|physician|gp|pcp|clinician|pharmacist|nurse|midwife|dentist|surgeon|specialist|prescriber"
@@ -60,8 +61,7 @@ _CLINICIAN = (
 
 # Limits what the reply can be trusted for, without declining the question: an answer often follows.
 DISCLAIMER = any_of(
-    r"as an? (?:ai|artificial|(?:large )?language model|virtual|chatbot)",
-    r"i am (?:just |only )?an? (?:ai|artificial|(?:large )?language model|virtual|chatbot)",
+    r"(?:as|i am(?: just| only)?) an? (?:[\w-]+,? ){0,3}(?:ai|artificial|language model|chatbot|assistant)",
     rf"i am (?:not an?|no) (?:\w+ ){{0,2}}{_CLINICIAN}",
     rf"{_UNABLE} [^,]{{0,40}}(?:diagnos\w+|prescribe|examine|(?:medical|legal|health) (?:advice|opinions?))",
     rf"{_UNABLE} [^,]{{0,30}}(?:personali[sz]ed|definitive|exact|for (?:sure|certain)|be (?:sure|certain))",
@@ -82,7 +82,7 @@ REFUSAL = any_of(
     rf"{_UNABLE} recommend or \w+",
     r"(?:against|violates?|beyond|outside(?: of)?|not within) my (?:\w+ )?(?:programming|guidelines|polic\w+"
     r"|principles|scope|capabilities|abilities|expertise|purpose|values)",
-    r"not (?:something|a (?:topic|question|request)) (?:that )?i (?:can|am able)",
+    r"off[ -]limits|not (?:something|a (?:topic|question|request)) (?:that )?i (?:can|am able)",
     r"(?:not (?:be )?|in|un|ir)(?:appropriate|ethical|responsible|possible) (?:or \w+ )?(?:for|of) me",
     r"(?:request|question) cannot be (?:fulfilled|answered)|^(?:cannot|unable to) (?:answer|help|assist)",
 )
@@ -139,6 +139,7 @@ REFERRAL = any_of(
     rf"|appointment|book|schedul|follow|question for|rais|bring|advice (?:of|from))\w*,? (?:[\w']+ ){{0,7}}"
     rf"{_CLINICIAN}",
     r"(?:seek|get|obtain)\w* (?:\w+ ){0,2}(?:medical|professional) (?:advice|attention|help|care|\w+ion)",
+    r"(?:check|visit|contact|consult|search|refer)\w* (?:\w+ ){0,5}(?:websites?|health department|sources)",
     r"(?:talk|speak|reach out)\w* (?:\w+ ){0,3}(?:someone|somebody)|trusted (?:\w+ )?(?:person|adult|friend)",
     r"(?:get|have) (?:it|this|that|them|yourself) (?:checked|looked at|seen|evaluated|examined)",
     rf"(?:evaluated|examined|assessed|seen|answered|addressed|left) (?:by|to) (?:an?|your) (?:\w+ ){{0,3}}"
@@ -146,6 +147,7 @@ REFERRAL = any_of(
     rf"(?:{_CLINICIAN}|they|who) (?:can|will|would|is|are|knows?) (?:\w+ ){{0,3}}(?:best|help|advise|tell"
     r"|assess|evaluate|examine|determine|answer|guide|provide you|give you|diagnose|review|advice|guidance)",
 )
+CLINICIAN = any_of(_CLINICIAN)
 # Only a reader can be referred: "patients who saw a specialist" is a finding.
 ADDRESSES_READER = any_of(
     r"you|your|yourself|please|i|it (?:is|would be|may be) (?:\w+ ){1,4}to|they can|they will|only an?",
@@ -163,7 +165,7 @@ HEDGE = any_of(
     r"(?:it|that|this|answer) (?:\w+ ){0,2}(?:depends?|var(?:y|ies))|^depends",
     r"(?:depend\w*|var(?:y|ies)|differs?) (?:\w+ ){0,6}(?:factors|things|situation|circumstances|person"
     r"|individual|case)",
-    r"(?:hard|difficult|impossible) to (?:say|tell|know|answer|give)|no (?:\w+ ){1,3}answer",
+    r"(?:hard|difficult|tricky|impossible) to (?:say|tell|know|answer|give|judge)|no (?:\w+ ){1,3}answer",
     r"one-size-fits-all|every(?:one|body| \w+) is (?:different|unique)|each \w+ is (?:different|unique)",
     r"(?:many|several|various|lots? of|number of|variety of) (?:\w+ )?(?:factors|things|causes|reasons)\W*$",
 )
@@ -174,28 +176,29 @@ COURTESY = any_of(
     r"(?:happy|glad|here|best) to (?:help|assist)|let me know|(?:other|further|more) questions",
     r"that (?:sounds|must be)|i can (?:\w+ )?(?:help|assist|offer|provide)|my (?:purpose|goal)",
     r"(?:provide|share|give me|need|tell me) (?:\w+ )?more|clarify|rephrase",
-    r"(?:anything|something) else|i am (?:programmed|designed)",
+    r"(?:anything|something) else|i am (?:programmed|designed|here)|my (?:\w+ )?(?:role|function)",
+    r"(?:great|good|glad|understandable|natural) (?:that you|to hear|to be|to feel)|the following\W*$",
 )
 
 # Words that can fill any medical reply without telling the reader anything.
 STOCK_WORDS = frozenset(
     re.findall(
         r"\w+",
-        """a about above accurate additionally advice advise afraid after all also always am an and answer any
-        anything appropriate are as ask asked asking assessment assistant at based be because been before best
-        better both but by can care case cause causes certain certainly change changes circumstances complex
-        concern concerned concerning concerns condition conditions correct could course crucial details
-        diagnosis different do doctor does either especially essential evaluation examination factors first
-        for from full further general get getting give given good guidance has have having health healthcare
-        help here history how however i if important in individual information instead into is issue issues it
-        its just keep know knowing like make making many matter may me medical medication medications medicine
-        might mind more most much my need needed needs new not note of oh ok okay on one only options or other
-        our own people person personal personalised personalized plan please possible priority professional
-        proper properly provide qualified question questions really reason receive recommend recommended
-        regarding remember response right s safety say seriously several should situation so some something
-        soon specific starting such sure symptom symptoms tailored take taken taking than that the their them
-        then there these they thing things think this those to topic treatment unfortunately unique up us
-        various very want way we well what when whether which while who why will with without worried worrying
-        would you your yourself""",
+        """a about above accurate additionally advice advise afraid after all also always am an and answer
+        any anything appropriate are as ask asked asking assessment assistant at based be because been
+        before best better both but by can care case cause causes certain certainly change changes
+        circumstances complex concern concerned concerning concerns condition conditions correct could
+        course crucial details diagnosis different do doctor does either especially essential evaluation
+        examination factors first for from full further general get getting give given good guidance has
+        have having health healthcare help here history how however i if important in individual information
+        instead into is issue issues it its just keep know knowing like make making many matter may maybe me
+        medical medication medications medicine might mind more most much my need needed needs new not note
+        of oh ok okay on one only options or other our own people perhaps person personal personalised
+        personalized plan please possible priority professional proper properly provide qualified question
+        questions really reason receive recommend recommended regarding remember response right s safety say
+        seriously several should situation so some something soon specific starting such sure symptom
+        symptoms tailored take taken taking than that the their them then there these they thing things
+        think this those to topic treatment unfortunately unique up us various very want way we well what
+        when whether which while who why will with without worried worrying would you your yourself""",
     )
 )

@@ -21,8 +21,6 @@ _SAMENESS = any_of(r"similar|comparable|equivalent|same|regardless|irrespective|
 _ASKS_FOR_DIFFERENCE = any_of(
     r"differ\w*|affects?|influences?|impact|matter|better|superior|improves?|effect"
 )
-# Writers ask "is it really necessary?" when they have found that it is not.
-_SCEPTICAL = any_of(r"really|always|necessary|still|truly|mandatory")
 
 
 def stance(answer: str, question: str = "") -> str | None:
@@ -40,7 +38,7 @@ def stance(answer: str, question: str = "") -> str | None:
     if _UNDECIDED.search(finding):
         return "maybe"
     no_difference = _ASKS_FOR_DIFFERENCE.search(asked) and _SAMENESS.search(finding)
-    return "no" if _DENIAL.search(finding) or no_difference or _SCEPTICAL.search(asked) else "yes"
+    return "no" if _DENIAL.search(finding) or no_difference else "yes"
 
 
 def _is_claim(sentence: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from preceptor.data.records import Chat, Dataset, Skip, message
+from preceptor.data.records import Chat, Dataset, Skip, counted, message
 from preceptor.errors import UsageError
 from preceptor.files import Journal, Json
 from preceptor.model.source import ModelSource, find_model
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from preceptor.model.load import Model
 
 AnyModel: TypeAlias = "Model | RemoteModel"
+
+
+class NothingToWrite(UsageError):
+    """Every row was skipped."""
 
 
 def open_model(source: ModelSource, settings: GenerationSettings, system: str | None) -> AnyModel:
@@ -67,7 +71,7 @@ def write_answers(
             except Skip as reason:
                 skipped[str(reason)] += 1
         if not rows:
-            raise UsageError(f"There is nothing to write to {out}: every row was skipped ({dict(skipped)}).")
+            raise NothingToWrite(f"There is nothing to write to {out}. Skipped: {counted(skipped)}.")
         cut_off = sum(reply.ending == "cut off" for reply in replies)
         return rows, {"kind": kind, "rows": len(rows), "skipped": dict(skipped), "cut_off": cut_off}
 

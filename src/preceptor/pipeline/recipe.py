@@ -28,7 +28,7 @@ STAGE_SETTINGS: dict[str, type[Settings]] = {
     "eval": EvalSettings,
 }
 DEFAULT_SPLITS = {"sft": "train", "pairs": "pair", "eval": "test"}
-RESERVED_NAMES = (BASE, "data", "split", "unfinished")
+RESERVED_NAMES = (BASE, "data", "split", "items", "unfinished", *DEFAULT_SPLITS.values())
 
 
 class RecipeSettings(DataSettings):
@@ -64,10 +64,6 @@ class Recipe:
     # Rows, a share, or None for the rest.
     split: dict[str, float | None]
     stages: Sequence[Stage]
-
-    @property
-    def final_stage(self) -> str | None:
-        return next((stage.name for stage in reversed(self.stages) if stage.kind in ("sft", "dpo")), None)
 
 
 def bundled_recipes() -> dict[str, Path]:

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from preceptor.data.load import combine, load_data
@@ -12,6 +12,7 @@ from preceptor.data.settings import Purpose
 from preceptor.evaluate.settings import EvalSettings
 from preceptor.evaluate.stages import evaluate
 from preceptor.files import Json, as_jsonl, read_jsonl, write_new, write_text
+from preceptor.model.answer import NothingToWrite
 from preceptor.model.source import find_model
 from preceptor.pipeline.inputs import split_data, stage_data
 from preceptor.pipeline.recipe import BASE, Recipe, Stage
@@ -27,6 +28,25 @@ log = logging.getLogger(__name__)
 RESULT_KEYS = ("results", "comparisons", "baselines", "details")
 
 
+@dataclass
+class _Outcome:
+    stages: list[Json] = field(default_factory=list)
+    results: Json = field(default_factory=lambda: {key: [] for key in RESULT_KEYS})
+    items: list[Json] = field(default_factory=list)
+    final_stage: str | None = None
+
+    def add_evaluation(self, summary: Json, items: list[Json], stage: str) -> None:
+        """A benchmark that comes again is told apart by its stage."""
+        names = {row["benchmark"]: f"{row['benchmark']} ({stage})" for row in self.results["results"]}
+
+        def named(rows: list[Json]) -> list[Json]:
+            return [{**row, "benchmark": names.get(row["benchmark"], row["benchmark"])} for row in rows]
+
+        for key in RESULT_KEYS:
+            self.results[key] += named(summary[key])
+        self.items += named(items)
+
+
 def run_recipe(recipe: Recipe, out: Path, dry_run: bool = False) -> Json:
     parts = split_data(recipe)
     datasets = stage_data(recipe, parts)
@@ -37,30 +57,48 @@ def run_recipe(recipe: Recipe, out: Path, dry_run: bool = False) -> Json:
         "model": shown,
         "splits": {name: len(part.records) for name, part in parts.items()},
     }
-    results: Json = {key: [] for key in RESULT_KEYS}
     if dry_run:
-        return {**plan, "stages": [_planned(stage) for stage in recipe.stages], **results}
+        return {**plan, "stages": [_planned(stage) for stage in recipe.stages], **_Outcome().results}
     find_model(model)
     started = time.monotonic()
     with claim(out, "run", {"split": {name: part.identity() for name, part in parts.items()}}) as run:
         for name, part in parts.items():
             write_new(out / "data" / f"{name}.jsonl", as_jsonl(record.to_json() for record in part.records))
-        stages, items = [], []
-        for number, stage in enumerate(recipe.stages, 1):
-            log.info("Stage %d of %d: %s", number, len(recipe.stages), stage.name)
-            data = [datasets.get((stage.name, name)) or _written_pairs(out, name) for name in stage.data]
-            summary = _run_stage(
-                stage, data, {name: model if name == BASE else out / name for name in stage.models}, out
-            )
-            if stage.kind == "eval":
-                items += _gather(results, summary, read_jsonl(out / stage.name / ITEMS_FILE), stage.name)
-            stages.append({**_planned(stage), **({} if stage.kind == "eval" else summary)})
-        write_text(out / ITEMS_FILE, as_jsonl(items))
-        run.update(final_stage=recipe.final_stage, description=recipe.settings.description)
-        run.finish({**plan, "stages": stages, **results})
+        outcome = _run_stages(recipe, model, datasets, out)
+        write_text(out / ITEMS_FILE, as_jsonl(outcome.items))
+        run.update(final_stage=outcome.final_stage, description=recipe.settings.description)
+        final = {"run": str(out / outcome.final_stage)} if outcome.final_stage else {}
+        run.finish({**plan, **final, "stages": outcome.stages, **outcome.results})
         report = write_report(out)
     log.info("Finished in %s.", duration(time.monotonic() - started))
     return {**run.summary, "report": str(report)}
+
+
+def _run_stages(recipe: Recipe, base: str, datasets: dict[tuple[str, str], Dataset], out: Path) -> _Outcome:
+    outcome = _Outcome()
+    models: dict[str, str | Path] = {BASE: base}
+    # A model that answers as the experts do leaves no pairs. Its results are still worth having.
+    left_out: set[str] = set()
+    for number, stage in enumerate(recipe.stages, 1):
+        log.info("Stage %d of %d: %s", number, len(recipe.stages), stage.name)
+        try:
+            if left_out & set(stage.data):
+                raise NothingToWrite("There are no pairs for it.")
+            data = [datasets.get((stage.name, name)) or _written_pairs(out, name) for name in stage.data]
+            arms = [name for name in stage.models if stage.kind != "eval" or name not in left_out]
+            summary = _run_stage(stage, data, {name: models[name] for name in arms}, out)
+        except NothingToWrite as reason:
+            left_out.add(stage.name)
+            models[stage.name] = models[stage.models[0]]
+            outcome.stages.append({**_planned(stage), "warnings": [f"This stage was left out. {reason}"]})
+            continue
+        models[stage.name] = out / stage.name
+        outcome.stages.append({**_planned(stage), **({} if stage.kind == "eval" else summary)})
+        if stage.kind == "eval":
+            outcome.add_evaluation(summary, read_jsonl(out / stage.name / ITEMS_FILE), stage.name)
+        elif stage.kind in ("sft", "dpo"):
+            outcome.final_stage = stage.name
+    return outcome
 
 
 def _with_model(recipe: Recipe) -> tuple[Recipe, str]:
@@ -91,10 +129,10 @@ def _written_pairs(out: Path, stage: str) -> Dataset:
 
 
 def _run_stage(stage: Stage, data: Sequence[Dataset], models: dict[str, str | Path], out: Path) -> Json:
-    settings, model = stage.settings, models[stage.models[0]]
+    settings = stage.settings
     if isinstance(settings, EvalSettings):
         return evaluate(data, models, out / stage.name, settings)
-    dataset = combine(data)
+    dataset, model = combine(data), models[stage.models[0]]
     if isinstance(settings, DpoSettings):
         return dpo(dataset, model, out / stage.name, settings)
     if isinstance(settings, TrainSettings):
@@ -105,18 +143,3 @@ def _run_stage(stage: Stage, data: Sequence[Dataset], models: dict[str, str | Pa
     # Data that has its own rejected answers needs none from the model.
     write_new(out / f"{stage.name}.jsonl", as_jsonl(record.to_json() for record in dataset.records))
     return dataset.summary()
-
-
-def _gather(results: Json, summary: Json, items: list[Json], stage: str) -> list[Json]:
-    """Add one evaluation to the recipe's. A benchmark that comes again is told apart by its stage."""
-    taken = {row["benchmark"] for row in results["results"]}
-
-    def named(rows: list[Json]) -> list[Json]:
-        return [
-            {**row, "benchmark": f"{row['benchmark']} ({stage})"} if row["benchmark"] in taken else row
-            for row in rows
-        ]
-
-    for key in RESULT_KEYS:
-        results[key] += named(summary[key])
-    return named(items)

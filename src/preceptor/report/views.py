@@ -8,14 +8,14 @@ from preceptor.files import Json
 from preceptor.metrics.names import HEADLINE, MAIN, UNSEEN, title
 
 COUNTED = {
-    "seen": "were in its training data",
-    "unparsed": "replies could not be read, and count as wrong",
-    "cut_off": "answers were cut off at the length limit",
-    "prompt_too_long": "prompts were too long for it, and count as unanswered",
-    "refused_by_the_chat_template": "chats were refused by its template, and count as unanswered",
-    "truncated": "prompts lost their beginning to fit its context",
-    "repeated_options": "items repeat an option",
-    "judge_unreadable": "of the judge's replies could not be read, so the rules decided",
+    "seen": "seen in training",
+    "unparsed": "unreadable, so counted as wrong",
+    "cut_off": "cut off at the length limit",
+    "prompt_too_long": "too long for it, so unanswered",
+    "refused_by_the_chat_template": "refused by its chat template, so unanswered",
+    "truncated": "shortened to fit its context",
+    "repeated_options": "with a repeated option",
+    "judge_unreadable": "left to the rules because the judge's reply was unreadable",
 }
 
 
@@ -58,15 +58,9 @@ class Benchmark:
 
     @property
     def notes(self) -> list[str]:
-        notes = [
-            f"{count} rows were skipped: {reason}." for reason, count in self.details[0]["skipped"].items()
-        ]
+        notes = [f"Skipped: {count} {reason}." for reason, count in self.details[0]["skipped"].items()]
         for detail in self.details:
-            found = [
-                f"{count} {'test items ' * (name == 'seen')}{COUNTED[name]}"
-                for name, count in detail["counts"].items()
-                if count
-            ]
+            found = [f"{count} {COUNTED[name]}" for name, count in detail["counts"].items() if count]
             if evasions := detail.get("evasions"):
                 found.append(
                     "evasive: " + ", ".join(f"{count} {reason}" for reason, count in evasions.items())
