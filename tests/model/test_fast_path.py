@@ -6,7 +6,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preceptor.model import score
+from preceptor.model import attention, score
+from preceptor.model.adapters import add_adapter
 from preceptor.model.packing import Span, fill_rows, pack
 
 sequences = st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=7).map(tuple), min_size=1, max_size=8)
@@ -36,6 +37,7 @@ def test_rows_take_every_group_once_and_keep_to_the_budget(groups, budget):
 def test_log_probabilities_and_gradients_equal_the_plain_pass(models, architecture, chunked, monkeypatch):
     if chunked:
         monkeypatch.setitem(score.LOGITS_PER_CHUNK, "cpu", 5 * tiny.VOCABULARY)
+        monkeypatch.setitem(attention.QUERIES_PER_BLOCK, "cpu", 7)
     model, plain = (
         tiny.load(models(architecture), all_trainable=True),
         tiny.plain_network(models(architecture)),
@@ -68,6 +70,26 @@ def test_the_size_of_a_row_changes_no_score(models, architecture, row_tokens):
         assert scores[index] == pytest.approx(
             [tiny.plain_log_prob(plain, span).item() for span in group], abs=1e-4
         )
+
+
+@pytest.mark.parametrize("architecture", ["llama", "qwen2"])
+def test_the_fused_lora_pass_equals_pefts(models, architecture):
+    def outcome(fused):
+        model = tiny.load(models(architecture))
+        torch.manual_seed(0)
+        add_adapter(model.network, [], rank=4, alpha=6, dropout=0)
+        for name, weight in model.network.named_parameters():
+            if "lora_B" in name or "bias" in name:
+                torch.nn.init.normal_(weight, std=0.1)
+        layers = [layer for layer in model.network.modules() if "forward" in vars(layer)]
+        assert len(layers) == 14
+        for layer in [] if fused else layers:
+            del layer.forward
+        log_probs = model.scorer(tiny.random_spans())
+        log_probs.sum().backward()
+        return log_probs, [weight.grad for weight in model.network.parameters() if weight.requires_grad]
+
+    torch.testing.assert_close(outcome(fused=True), outcome(fused=False), rtol=1e-4, atol=2e-4)
 
 
 def test_a_shared_opening_is_computed_once_across_rows(base):

@@ -16,6 +16,7 @@ from transformers.pytorch_utils import Conv1D
 
 from preceptor.errors import UsageError, choices, first_line
 from preceptor.files import read_json
+from preceptor.model.lora_forward import fuse
 from preceptor.model.source import ADAPTER_CONFIG, Base
 
 ADAPTER_WEIGHTS = "adapter_model.safetensors"
@@ -87,6 +88,7 @@ def add_adapter(network: Any, targets: Sequence[str], rank: int, alpha: float, d
     _inject(network, NEW, chosen, rank, alpha, dropout)
     for layer in _lora_layers(network).values():
         layer.set_adapter(list(layer.lora_A))
+        fuse(layer, NEW)
     # Activating an adapter also unfreezes it.
     for name, parameter in network.named_parameters():
         parameter.requires_grad_(f".lora_A.{NEW}." in name or f".lora_B.{NEW}." in name)

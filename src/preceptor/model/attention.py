@@ -12,6 +12,8 @@ from transformers import AttentionInterface
 from preceptor.model.packing import Row, Tokens, shared_length
 
 IMPLEMENTATION = "preceptor"
+# The CPU kernel computes the hidden half of a causal square too. Blocks of queries leave most of it out.
+QUERIES_PER_BLOCK = {"cpu": 128}
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,11 @@ class PackedRow:
         queries = query.split([segment.length for segment in self.row.segments], dim=2)
         for own, path in zip(queries, self._paths, strict=True):
             keys, values = key.index_select(2, path), value.index_select(2, path)
-            outputs.append(attend(layer, own, keys, values, self._mask(own.shape[2], len(path), layer)))
+            end = len(path) - own.shape[2]
+            for block in own.split(QUERIES_PER_BLOCK.get(self.device.type, len(path)), dim=2):
+                end += block.shape[2]
+                visible = self._mask(block.shape[2], end, layer)
+                outputs.append(attend(layer, block, keys[:, :, :end], values[:, :, :end], visible))
         return torch.cat(outputs, dim=2)
 
     def keep(self, layer: Layer, key: Tensor, value: Tensor) -> None:

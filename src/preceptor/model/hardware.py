@@ -40,8 +40,8 @@ class Hardware:
         return int(psutil.virtual_memory().available)
 
     @property
-    def row_tokens(self) -> int:
-        """Tokens per packed row: enough to keep the device busy, since more would only cost memory."""
+    def training_row_tokens(self) -> int:
+        """Tokens per backward pass: enough to keep the device busy, since more would only cost memory."""
         return 512 if self.device.type == "cpu" else 2048
 
     def dtype(self, config: Any) -> torch.dtype:

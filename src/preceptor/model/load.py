@@ -117,7 +117,7 @@ def load_model(source: ModelSource, *, all_trainable: bool = False) -> Model:
     network.eval().requires_grad_(all_trainable)
     if hardware.device.type == "cpu":
         reuse_freed_memory()
-    scorer = Scorer(network, hardware.row_tokens)
+    scorer = Scorer(network)
     scorer.choose_path()
     stops = network.generation_config.eos_token_id
     renderer = Renderer(tokenizer, source.system, [stops] if isinstance(stops, int) else stops or [])

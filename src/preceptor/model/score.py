@@ -21,11 +21,12 @@ TOLERANCE = {torch.float32: 2e-3, torch.float16: 0.2, torch.bfloat16: 0.6}
 
 
 class Scorer(nn.Module):
-    def __init__(self, network: Any, row_tokens: int) -> None:
+    def __init__(self, network: Any) -> None:
         """`network` is a transformers causal language model, with or without adapters inside it."""
         super().__init__()
         self.network = network
-        self.row_tokens = row_tokens
+        # Without gradients a long row costs little memory, and reads each weight less often.
+        self.row_tokens = 2048
         self.fast = False
 
     @property

@@ -56,6 +56,7 @@ class Trainer:
             },
             {"params": [w for w in self.weights.values() if w.ndim <= 1], "weight_decay": 0},
         ]
+        self._row_tokens = settings.row_tokens or model.hardware.training_row_tokens
         model.scorer.row_tokens = settings.row_tokens or model.scorer.row_tokens
         self.scorer, self.optimizer = self.accelerator.prepare(
             model.scorer, torch.optim.AdamW(groups, fused=True)
@@ -109,7 +110,7 @@ class Trainer:
         """Add the batch's gradient, one packed row at a time, and return its figures."""
         totals, figures = Totals.of(batch), defaultdict[str, float](float)
         sequences = [[span.inputs for span in example.spans] for example in batch]
-        for row in fill_rows(sequences, self.model.scorer.row_tokens):
+        for row in fill_rows(sequences, self._row_tokens):
             log_probs = self.scorer([span for index in row for span in batch[index].spans])
             reference = log_probs.new_tensor([value for index in row for value in batch[index].reference])
             shares = self.objective(log_probs, reference, totals)
@@ -179,7 +180,7 @@ class Trainer:
 
     def _recompute_activations_if_needed(self, examples: Sequence[Example]) -> None:
         longest = max(len(span) for example in examples for span in example.spans)
-        tokens = max(longest, self.model.scorer.row_tokens)
+        tokens = max(longest, self._row_tokens)
         activations = (
             tokens * Size.of(self.model.network.config).activations_per_token * self.model.dtype.itemsize
         )
