@@ -111,7 +111,7 @@ def test_biomistral_dpo_holds_the_published_settings():
     ("name", "rows"),
     [
         ("meqsum", {"test": 200, "train": 560, "pair": 240}),
-        ("pubmedqa", {"test": 200, "train": 240, "pair": 120}),
+        ("pubmedqa", {"test": 100, "train": 120, "pair": 60}),
         ("tuned-on-task", {"test": 500, "train": 500}),
     ],
 )

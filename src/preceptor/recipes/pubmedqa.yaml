@@ -3,7 +3,7 @@ model: HuggingFaceTB/SmolLM2-135M-Instruct
 data: pubmedqa
 kind: chat
 show: 2
-split: {train: 240, pair: 120, test: 200}
+split: {train: 120, pair: 60, test: 100}
 stages:
   - sft: {lr: 5e-4}
   - pairs: {max_new_tokens: 128}
