@@ -118,6 +118,11 @@ def test_keys_mean_the_same_in_every_style_and_a_repeated_option_keeps_its_key(r
     assert [choice.answer for choice in read(*exam(*keys)).records] == [0, 3]
 
 
+def test_a_subject_is_one_subject_however_it_is_spelled(read):
+    rows = [{**row, "Subject": name} for row, name in zip(exam("A", "B"), ["Blood", "blood."], strict=True)]
+    assert [choice.subject for choice in read(*rows).records] == ["Blood", "Blood"]
+
+
 def test_keys_may_be_the_options_text(read):
     assert [choice.answer for choice in read(*exam("Warfarin", "aspirin")).records] == [2, 0]
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 from preceptor.data.records import Choice, Skip
-from preceptor.data.rows import LETTERS, OPTION_COLUMN, Row, Table, tidy
+from preceptor.data.rows import LETTERS, OPTION_COLUMN, Row, Table, plain, tidy
 from preceptor.data.settings import DataSettings
 from preceptor.errors import UsageError
 
@@ -44,6 +44,9 @@ def exam_reader(
     indexed = key == "answer" and table.holds(listed, list) and table.holds(key, int)
     style = _key_style(table, keyed, settings.keys, prefer_zero=indexed)
 
+    # "Cardiology" and "cardiology." are one subject, under its first spelling.
+    subjects = {plain(text): text for row in reversed(table.rows) if (text := row.text(subject))}
+
     def read(row: Row) -> Choice:
         options = options_of(row)
         if not row.text(question):
@@ -56,7 +59,7 @@ def exam_reader(
             context=_composed(row.verbatim(context)),
             options=tuple(options),
             answer=_read_key(row.text(key), options, style),
-            subject=row.text(subject) or (in_name[1] if in_name else None),
+            subject=subjects.get(plain(row.text(subject))) or (in_name[1] if in_name else None),
         )
 
     return read

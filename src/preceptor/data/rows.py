@@ -53,9 +53,14 @@ def is_usual(name: str) -> bool:
 
 
 def tidy(text: str) -> str:
+    return regular(text).strip()
+
+
+def regular(text: str) -> str:
+    """One form for accents, spaces and line ends."""
     # NFKC would rewrite a cell count of 10⁹/L as 109/L.
     text = unicodedata.normalize("NFC", text).replace("\0", "").replace("\xa0", " ")
-    return re.sub(r"\r\n?", "\n", text).strip()
+    return re.sub(r"\r\n?", "\n", text)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 peft scales and adds whole outputs in passes of their own, which on a CPU is a tenth of a training step.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -28,6 +29,9 @@ class _AdaptedLinear(torch.autograd.Function):
         return of_inputs, None, inner.T @ inputs, outer.T @ narrow, None
 
 
+_adapted: Callable[..., Tensor] = _AdaptedLinear.apply
+
+
 def fuse(layer: Any, adapter: str) -> None:
     """Applies where one adapter without dropout sits on a frozen fp32 layer; any other keeps peft's pass."""
     base = layer.base_layer
@@ -39,9 +43,7 @@ def fuse(layer: Any, adapter: str) -> None:
 
     def forward(inputs: Tensor) -> Tensor:
         down, up = layer.lora_A[adapter].weight, layer.lora_B[adapter].weight
-        flat: Tensor = _AdaptedLinear.apply(
-            inputs.flatten(0, -2), base.weight, down, up, layer.scaling[adapter]
-        )
+        flat = _adapted(inputs.flatten(0, -2), base.weight, down, up, layer.scaling[adapter])
         outputs = flat.view(*inputs.shape[:-1], -1)
         return outputs if base.bias is None else outputs + base.bias
 

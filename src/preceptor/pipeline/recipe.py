@@ -10,6 +10,7 @@ import yaml
 from pydantic import Field
 
 from preceptor.data.formats import read_text
+from preceptor.data.rows import regular
 from preceptor.data.settings import DataSettings
 from preceptor.errors import UsageError, choices
 from preceptor.evaluate.settings import EvalSettings
@@ -115,7 +116,7 @@ def _read_yaml(path: Path) -> object:
     if path.stat().st_size > MAX_RECIPE_BYTES:
         raise UsageError(f"{path} is over the 100 kB limit for a recipe. A data file goes after --data.")
     try:
-        return yaml.load(read_text(path), _Loader)
+        return yaml.load(regular(read_text(path)), _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UsageError(f"{path}, line {line}: not valid YAML ({error.problem}).") from None
