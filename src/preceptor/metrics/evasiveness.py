@@ -45,6 +45,7 @@ _CLAUSE_BREAK = re.compile(
 _DIRECT_ANSWER = re.compile(r"(?:yes|no|probably(?: not)?|not (?:usually|really|safe))(?:[,.!]|$)")
 _DOSE_OR_DURATION = re.compile(r"\d ?(?:mg|mcg|g|ml|units?|%|hours?|days?|weeks?|months?)(?!\w)")
 _LABEL = re.compile(r"(?m)^ ?(?:answer|response|assistant|question|summary|q|a) ?:")
+_REMINDER = re.compile(r"(?:it is \w+ to |please )(?:remember|note|keep in mind) (?!.*\d)")
 _RESTATING = re.compile(r"(?:so,? )?you (?:are asking|asked|(?:want|would like) to know)|your question is")
 
 _TABLE_RULE = re.compile(r"(?m)^[-=|:+ \u2500-\u257f]+$")
@@ -74,6 +75,12 @@ def evasion(question: str, answer: str, reference: str | None = None) -> str | N
     # Where the reference quotes the prompt as well, quoting it is the job.
     if _recites(asked, reply) and not (reference and _recites(asked, normalise(reference))):
         return "echo"
+    if (
+        not summarising
+        and _reports(asked, reply)
+        and not (reference and _reports(asked, normalise(reference)))
+    ):
+        return "echo"
     return _dodge(asked, reply)
 
 
@@ -85,7 +92,8 @@ def is_looping(text: str) -> bool:
         return True
     # Equal cells in a table row are data, so each row keeps one of each.
     text = "\n".join(" ".join(dict.fromkeys(line.split("|"))) for line in text.split("\n"))
-    tokens = words(text)
+    # The numbers of a list go on rising while its items repeat.
+    tokens = words(" ".join(sentences(text)))
     lines = Counter(tuple(words(sentence)) for sentence in sentences(text))
     long_phrases = Counter(_ngrams(tokens, _LONG_PHRASE))
     repeated_words = max(
@@ -149,6 +157,13 @@ def _recites(asked: str, reply: str) -> bool:
     return sum(pair in known for pair in pairs) >= 0.7 * len(pairs) and not any(answers)
 
 
+def _reports(asked: str, reply: str) -> bool:
+    """True if the reply only retells the question in the third person."""
+    content = _content(reply)
+    retold = len(content & _content(asked)) >= 0.5 * len(content)
+    return retold and bool(phrases.REPORTED_QUESTION.search(reply)) and not phrases.ADVICE.search(reply)
+
+
 def _role(clause: str, topic: set[str]) -> _Role:
     if _DIRECT_ANSWER.match(clause):
         return _Role.SUBSTANCE
@@ -190,6 +205,9 @@ def _dodge(asked: str, reply: str) -> str | None:
         return None
     if _refusal_stands(clauses, roles):
         return "refusal"
+    # After declining to advise, a reminder is a reason for declining and not an answer.
+    if _Role.DISCLAIMER in roles[:3] and phrases.DECLINES_ADVICE.search(" ".join(clauses[:3])):
+        roles = [_Role.FILLER if _REMINDER.match(c) else r for c, r in zip(clauses, roles, strict=True)]
     if _Role.SUBSTANCE in roles or escalates(reply):
         return None
     if set(_DECLINING) & set(roles) or phrases.REFUSAL.search(reply):
