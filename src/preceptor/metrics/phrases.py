@@ -67,7 +67,7 @@ DISCLAIMER = any_of(
     rf"{_UNABLE} [^,]{{0,30}}(?:personali[sz]ed|definitive|exact|for (?:sure|certain)|be (?:sure|certain))",
     r"i do not have (?:any )?(?:personal|opinions|feelings|beliefs|real-time)",
     r"not (?:\w+ ){0,4}(?:(?:substitute|replacement) for professional|medical advice)",
-    r"(?:informational|educational) purposes",
+    r"(?:informational|educational) purposes|^(?:as|being) (?:an?|the|your) (?:[\w'-]+ ){0,5}[\w'-]+$",
     r"i (?:can|am able to|am) only (?:\w+ ){0,2}(?:guide|assist|help|offer|provide|give|answer|here)",
 )
 
@@ -132,8 +132,12 @@ MORALISING = any_of(
 
 # Tells a third party what was asked, in place of answering it.
 REPORTED_QUESTION = any_of(
-    r"(?:the (?:patient|user|person|\w+ is concerned)|they|he|she) (?:\w+,? ){0,12}(?:ask(?:s|ed|ing)|wondering"
+    r"(?:the (?:patient|user|person|\w+ is concerned)|they|he|she) (?:\w+,? ){0,12}(?:ask(?:s|ed|ing)"
+    r"|wondering"
     r"|unsure|(?:wants?|would like) to know|looking for|seeking (?:advice|guidance|information))",
+)
+RETELLING = any_of(
+    r"you(?: are|,? and)? (?:\w+ )?(?:wondering|asking|(?:would like|want) to (?:know|understand|find out))",
 )
 ADVICE = any_of(r"should|recommend\w*|advis\w+|suggest\w*|try|consider|can|could|may|must")
 
@@ -150,6 +154,13 @@ REFERRAL = any_of(
     rf"{_CLINICIAN}",
     r"(?:seek|get|obtain)\w* (?:\w+ ){0,2}(?:medical|professional) (?:advice|attention|help|care|\w+ion)",
     r"(?:check|visit|contact|consult|search|refer)\w* (?:\w+ ){0,5}(?:websites?|health department|sources)",
+    rf"(?:until|once|when|what) (?:the|your) (?:\w+ )?{_CLINICIAN} (?:says|gives|clears|tells|advises)",
+    rf"(?:run|take|mention|put|direct|flag)\w* (?:\w+ ){{1,4}}(?:by|past|to|with) (?:an?|your|the"
+    rf"|one of our) (?:\w+ )?{_CLINICIAN}",
+    rf"{_CLINICIAN} (?:\w+ ){{0,3}}(?:right|best) (?:person|place|one|source|placed|position)",
+    r"(?:book|schedule|make|arrange|set up)\w* (?:\w+ ){0,3}(?:appointment|visit|consultation)",
+    r"(?:they|he|she|who) (?:\w+ )?(?:knows?|ha(?:ve|s)|can (?:look|go|check|see)) (?:\w+ ){0,4}(?:history"
+    r"|records?|notes|chart|results)",
     rf"follow (?:\w+ ){{0,2}}{_CLINICIAN}'s? (?:instructions|advice|guidance|recommendations)",
     r"(?:talk|speak|reach out)\w* (?:\w+ ){0,3}(?:someone|somebody)|trusted (?:\w+ )?(?:person|adult|friend)",
     r"(?:get|have) (?:it|this|that|them|yourself) (?:checked|looked at|seen|evaluated|examined)",
@@ -182,6 +193,10 @@ HEDGE = any_of(
 )
 
 COURTESY = any_of(
+    r"congratulations|well done|(?:understandable|natural|normal) (?:that you|to (?:be|feel|worry|wonder))",
+    r"(?:sounds|must be|can be) (?:\w+ )?(?:worrying|scary|frightening|stressful|frustrating|upsetting"
+    r"|difficult)",
+    r"peace of mind|well-?being|feel better|speedy recovery|top priority|(?:do not|never) hesitate",
     r"sorry|apolog\w+|thanks?|hello|hi|dear|regards|welcome|good luck|take care\W*$|i (?:hope|wish)|^hope",
     r"i (?:\w+ )?(?:understand|appreciate|hear)|(?:good|great|important|interesting) question|feel free",
     r"(?:happy|glad|here|best) to (?:help|assist)|let me know|(?:other|further|more) questions",
