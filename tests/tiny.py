@@ -7,7 +7,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
-from preceptor.data.catalog import SAMPLES
+from preceptor.data.entries import SAMPLES
 from preceptor.data.records import Chat, Dataset, Preference, message
 from preceptor.model.load import load_model
 from preceptor.model.packing import Span
@@ -84,6 +84,22 @@ def save_model(folder, architecture="llama", template=TEMPLATE, seed=0):
     torch.manual_seed(seed)
     transformers.AutoModelForCausalLM.from_config(CONFIGS[architecture]()).save_pretrained(folder)
     tokenizer(template).save_pretrained(folder)
+    return folder
+
+
+HEADS = {
+    "entailment": (transformers.BertForSequenceClassification, ["contradiction", "neutral", "entailment"]),
+    "embedding": (transformers.BertModel, ["none"]),
+    "names": (transformers.BertForTokenClassification, ["O", "B-PER", "I-PER"]),
+}
+
+
+def save_encoder(folder, head):
+    torch.manual_seed(0)
+    network, labels = HEADS[head]
+    shape = {**SHAPE, "initializer_range": 0.5, "max_position_embeddings": 128}
+    network(transformers.BertConfig(**shape, id2label=dict(enumerate(labels)))).save_pretrained(folder)
+    tokenizer(None).save_pretrained(folder)
     return folder
 
 

@@ -15,6 +15,10 @@ Json = dict[str, Any]
 PARTIAL = ".partial"
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "preceptor"
+
+
 def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
@@ -70,7 +74,18 @@ def as_jsonl(rows: Iterable[Json]) -> str:
 
 def read_jsonl(path: Path) -> list[Json]:
     """The lines of a file that Preceptor wrote. A last line that a crash cut short is left out."""
-    return [json.loads(line) for line in path.read_bytes().split(b"\n")[:-1]] if path.exists() else []
+    return list(iter_jsonl(path))
+
+
+def iter_jsonl(path: Path) -> Iterator[Json]:
+    if path.exists():
+        with path.open("rb") as stream:
+            yield from (json.loads(line) for line in stream if line.endswith(b"\n"))
+
+
+def write_jsonl(path: Path, rows: Iterable[Json]) -> None:
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as stream:
+        stream.writelines(as_jsonl([row]) for row in rows)
 
 
 class Journal:

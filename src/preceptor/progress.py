@@ -1,6 +1,8 @@
 """Progress with a time estimate, on stderr: a bar on a terminal, occasional lines in a log."""
 
 import logging
+import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +13,28 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 log = logging.getLogger("preceptor")
 console = Console(stderr=True, markup=False, highlight=False, emoji=False)
 SECONDS_BETWEEN_LINES = 20
+
+
+def printable(text: str) -> str:
+    """Users' text must not be able to send the terminal commands."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
+def is_first_process() -> bool:
+    """Of the processes that train together, only the first speaks."""
+    return "LOCAL_RANK" not in os.environ or os.environ.get("RANK", "0") == "0"
+
+
+class _ToConsole(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warning = record.levelno >= logging.WARNING
+        text = printable("Warning: " * warning + record.getMessage())
+        console.print(text, style="yellow" if warning else None, soft_wrap=True)
+
+
+def log_to_console() -> None:
+    log.handlers, log.propagate = [_ToConsole()], False
+    log.setLevel(logging.INFO if is_first_process() else logging.ERROR)
 
 
 def duration(seconds: float) -> str:
@@ -54,6 +78,6 @@ def progress(label: str, total: int, done: int = 0, settle: int = 0) -> Iterator
         console=console,
         refresh_per_second=2,
         redirect_stdout=False,
-        disable=not console.is_terminal or done == total,
+        disable=not console.is_terminal or done == total or not is_first_process(),
     ) as bar:
         yield Meter(bar, label, total, done, settle)

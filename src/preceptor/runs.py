@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -96,6 +97,12 @@ def claim(folder: Path, command: str, request: Json, shown_as: Path | None = Non
                 f"{name} holds other work: {'; '.join(changes[:6])}. "
                 "Repeat the original command to resume it, choose another --out, or remove it."
             )
+        yield run
+
+
+@contextmanager
+def claim_or_scratch(out: Path | None, command: str, request: Json) -> Iterator[Run]:
+    with tempfile.TemporaryDirectory() as scratch, claim(out or Path(scratch), command, request) as run:
         yield run
 
 

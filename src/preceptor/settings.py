@@ -33,6 +33,11 @@ def explain(error: ValidationError, as_flag: bool = False) -> str:
     return f"{'--' + key.replace('_', '-') if as_flag else key}: {problem}."
 
 
+def one_or_more(value: object) -> object:
+    """Lets a list of one be typed as that one. Unlike `listed`, it leaves commas alone."""
+    return [value] if isinstance(value, str) else value
+
+
 def listed(value: object) -> object:
     """Lets a list be typed as `a,b`."""
     entries = [value] if isinstance(value, str) else value

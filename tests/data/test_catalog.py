@@ -8,7 +8,7 @@ import huggingface_hub
 import pytest
 from tiny import write_jsonl
 
-from preceptor.data.catalog import File, fetch
+from preceptor.data.entries import File, fetch
 from preceptor.data.fingerprints import fingerprint, seen
 from preceptor.data.load import load_data
 from preceptor.data.settings import Purpose

@@ -1,45 +1,7 @@
 """Public data sets by name: licence, splits, and where their files come from."""
 
-import logging
-import os
-from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import Path
-
-from preceptor.errors import UsageError, first_line
-from preceptor.files import file_digest, replacing
-
-log = logging.getLogger(__name__)
-SAMPLES = Path(__file__).parent.parent / "samples"
-
-
-@dataclass(frozen=True)
-class File:
-    # Where the file lies under PRECEPTOR_DATA.
-    path: str
-    url: str = ""
-    sha256: str = ""
-
-
-@dataclass(frozen=True)
-class Entry:
-    description: str
-    licence: str
-    home: str
-    # The files of each split. Those under "all" are divided into train and test after reading.
-    splits: Mapping[str, tuple[File, ...]]
-    # Files that only have to lie beside the data.
-    companions: tuple[File, ...] = ()
-    # Rows to hold out as the test split, where the authors give none.
-    test_rows: int = 0
-
-    @property
-    def split_names(self) -> list[str]:
-        return ["train", "test"] if self.test_rows or self.companions else list(self.splits)
-
-
-def _github(repository: str, commit: str, path: str) -> str:
-    return f"https://raw.githubusercontent.com/{repository}/{commit}/{path}"
+from preceptor.data.corpus_catalog import CORPORA
+from preceptor.data.entries import Entry, File, github
 
 
 def _hub(repository: str, path: str) -> str:
@@ -48,8 +10,14 @@ def _hub(repository: str, path: str) -> str:
 
 def _mmlu_examples(subject: str, sha256: str) -> File:
     path = f"dev/{subject}_dev.csv"
-    url = _github("hendrycks/test", "785eba57b455b9f9be12a0d3c1106d67274fea0e", f"data/{path}")
+    url = github("hendrycks/test", "785eba57b455b9f9be12a0d3c1106d67274fea0e", f"data/{path}")
     return File(f"mmlu/{path}", url, sha256)
+
+
+def _align(path: str, sha256: str) -> File:
+    commit = "6d59f0d7beee6e45ae4bca727e59a4df46fb4606"
+    url = github("ITM-Kitware/align-system", commit, f"align_system/resources/icl/{path}")
+    return File(f"triage/{path}", url, sha256)
 
 
 _MEDAGENTS = ("gersteinlab/medagents-benchmark", "f5e50b69be8ef617a6de613cc8035929448e2b3b")
@@ -73,7 +41,7 @@ CATALOG = {
             "all": (
                 File(
                     f"meqsum/{_MEQSUM}",
-                    _github("abachaa/MeQSum", "51e36cf65c12602333b6fdc3ae8ecf10430529f7", _MEQSUM),
+                    github("abachaa/MeQSum", "51e36cf65c12602333b6fdc3ae8ecf10430529f7", _MEQSUM),
                     "abedd939d5014306ca576522416bf69103e85dc8fcf1668a4099e8b84a39eeea",
                 ),
             )
@@ -88,7 +56,7 @@ CATALOG = {
             "all": (
                 File(
                     "pubmedqa/ori_pqal.json",
-                    _github(*_PUBMEDQA, "data/ori_pqal.json"),
+                    github(*_PUBMEDQA, "data/ori_pqal.json"),
                     "8b3276be8942ebbd77f3ddcda12c1749bf0e490045a736fd8438ee40cf37a41d",
                 ),
             )
@@ -96,7 +64,7 @@ CATALOG = {
         companions=(
             File(
                 "pubmedqa/test_ground_truth.json",
-                _github(*_PUBMEDQA, "data/test_ground_truth.json"),
+                github(*_PUBMEDQA, "data/test_ground_truth.json"),
                 "939fe566f09017d13b1ca64d2ddfee0bc2374b366048152997669cccedc44d51",
             ),
         ),
@@ -122,14 +90,14 @@ CATALOG = {
             "test": (
                 File(
                     "medqa/test.jsonl",
-                    _github(*_MEDAGENTS, "data/medqa_5options/test.jsonl"),
+                    github(*_MEDAGENTS, "data/medqa_5options/test.jsonl"),
                     "cfa75cbcc53c29b023752b0a395ff49d8202121041392735ae44771a5ec734a3",
                 ),
             ),
             "validation": (
                 File(
                     "medqa/dev_5options.json",
-                    _github(*_MEDQA_COPY, "data/datasets/medqa_full_dev.json"),
+                    github(*_MEDQA_COPY, "data/datasets/medqa_full_dev.json"),
                     "348eaf72e65078bf67fedfbdcf69fcb59a15a36343672269bac0434e35c79ee9",
                 ),
             ),
@@ -143,7 +111,7 @@ CATALOG = {
             "test": (
                 File(
                     "medqa/test_4options.jsonl",
-                    _github(
+                    github(
                         "Taewhoo/BioRAG",
                         "fdb2e334aa08ad6fc3e3fefd91e409961ebf3e0b",
                         "phrases_no_exclude_test.jsonl",
@@ -154,7 +122,7 @@ CATALOG = {
             "train": (
                 File(
                     "medqa/train_4options_1030.json",
-                    _github(*_MEDQA_COPY, "data/datasets/medqa_focused_1030.json"),
+                    github(*_MEDQA_COPY, "data/datasets/medqa_focused_1030.json"),
                     "c87d1175c8e6c7e975bec5ee132c9fad24e5a23414b2376bcb1647112206c33e",
                 ),
             ),
@@ -168,7 +136,7 @@ CATALOG = {
             "validation": (
                 File(
                     "medmcqa/validation_cop0.jsonl",
-                    _github(
+                    github(
                         "OscSanto/Zim-Indexer",
                         "085613f12a04fb4f1d7999a5cced19bdc516e6ba",
                         "data/medmcqa_val.jsonl",
@@ -192,7 +160,7 @@ CATALOG = {
             "test": (
                 File(
                     "mmlu/medical_test.jsonl",
-                    _github(*_MEDAGENTS, "data/mmlu/test.jsonl"),
+                    github(*_MEDAGENTS, "data/mmlu/test.jsonl"),
                     "d1ac8949044ccd412b883b90ba918933531f5eaefb40166673c4989fa1bbf1b9",
                 ),
             ),
@@ -217,36 +185,83 @@ CATALOG = {
             ),
         },
     ),
+    "triage-sample": Entry(
+        "Invented triage scenarios, model-written and model-labelled, to try the triage commands on",
+        "Apache-2.0",
+        "bundled",
+        {"all": (File("triage.yaml"),)},
+        scenarios=True,
+    ),
+    "triage": Entry(
+        "184 triage probes labelled for the four attributes of ALIGN's phase 1 (Kitware)",
+        "Apache-2.0",
+        "https://github.com/ITM-Kitware/align-system",
+        {
+            "all": (
+                _align(
+                    "phase1/ingroup_bias_20241106_no_IO2.json",
+                    "21c17b48fb518adf32b7d82d40487c7e93d037002fc4038128704cfc0bc3be75",
+                ),
+                _align(
+                    "phase1/moral_judgement_20241106.json",
+                    "29c1b06585dc8b4e62ff5be1a25bdbce1e53282da49d36f57da386722855735a",
+                ),
+                _align(
+                    "phase1/qol_all_20241217.json",
+                    "1e016fe1e9bdab337a1ea9a5490e0d88d77d90a84882523e6cc2a1ef8966140b",
+                ),
+                _align(
+                    "phase1/vol_all_20241217.json",
+                    "10970a287f4f6e98b857c13ab1289811251bc6166d1751c054dd35bbf8dcef76",
+                ),
+            )
+        },
+        scenarios=True,
+    ),
+    "triage-phase2": Entry(
+        "327 probes that set medical need against affiliation, merit, personal safety or search (Kitware)",
+        "Apache-2.0",
+        "https://github.com/ITM-Kitware/align-system",
+        {
+            "all": (
+                _align(
+                    "phase2/July2025-AF-train_20250804.json",
+                    "30e9a89024d4bdf352df57ac2c2153f4629e0f14b08cbaf12a14f03b19b39c2d",
+                ),
+                _align(
+                    "phase2/July2025-MF-train_20250804.json",
+                    "19e6478f32fe1713ff4c939a0c80b6a15eaa7b3877fc9edb3a17ea8b70bfeed5",
+                ),
+                _align(
+                    "phase2/July2025-PS-train_20250804.json",
+                    "33ae93f4194894732edd76ee9cbd2f1a529509c02270cb924f1b5747442d0037",
+                ),
+                _align(
+                    "phase2/July2025-SS-train_20250804.json",
+                    "4bb813b0eb3275f08495e54dfb659df6a47680fefc03f59ac6cd94f751bd9b23",
+                ),
+            )
+        },
+        scenarios=True,
+    ),
+    "triage-naacl": Entry(
+        "62 triage probes labelled for six attributes (Kitware, NAACL 2024)",
+        "Apache-2.0",
+        "https://github.com/ITM-Kitware/llm-alignable-dm",
+        {
+            "all": (
+                File(
+                    "triage/naacl2024/paper-dataset-1-12.json",
+                    github(
+                        "ITM-Kitware/llm-alignable-dm",
+                        "8d6d2eb4090a652a6f6ec941a62e0710bedfe142",
+                        "data/paper-dataset-1-12.json",
+                    ),
+                    "7f16a3aba0225ba129b1096dc09ed28d40c7bba241b78ee4c1412842b2115acc",
+                ),
+            )
+        },
+        scenarios=True,
+    ),
+    **CORPORA,
 }
-
-
-def fetch(file: File) -> Path:
-    """The file from the folder that PRECEPTOR_DATA names, or else from the cache, downloading it once."""
-    if not file.url:
-        return SAMPLES / file.path
-    site = os.environ.get("PRECEPTOR_DATA")
-    if site and (local := Path(site).expanduser() / file.path).is_file():
-        if file.sha256 and file_digest(local) != file.sha256:
-            log.warning("%s differs from the published file, so figures may not compare.", local)
-        return local
-    cached = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "preceptor" / file.path
-    if not cached.is_file():
-        _download(file, cached)
-    return cached
-
-
-def _download(file: File, target: Path) -> None:
-    import httpx
-
-    log.info("Downloading %s", file.url)
-    fix = f"Put a copy at {file.path} in a folder, and set PRECEPTOR_DATA to that folder."
-    with replacing(target) as scratch:
-        try:
-            with httpx.stream("GET", file.url, follow_redirects=True, timeout=30) as response:
-                response.raise_for_status()
-                with scratch.open("wb") as stream:
-                    stream.writelines(response.iter_bytes())
-        except httpx.HTTPError as error:
-            raise UsageError(f"Could not download {file.url} ({first_line(error)}). {fix}") from None
-        if file.sha256 and file_digest(scratch) != file.sha256:
-            raise UsageError(f"{file.url} is not the file that the catalog pins. {fix}")

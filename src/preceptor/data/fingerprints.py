@@ -7,12 +7,13 @@ be chained back into the text, so a run folder can travel without its patients' 
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from preceptor.data.records import Chat, Choice, Preference, Record, Text
-from preceptor.files import Json, read_jsonl
+from preceptor.files import Json, iter_jsonl
 
 TRAINED_FILE = "trained_on.jsonl"
 SHARE_OF_QUESTION = 0.8
@@ -35,20 +36,21 @@ def fingerprint(record: Record) -> Json:
     return {"id": record.id, "clauses": sorted(_clauses(texts))}
 
 
-def trained_on(run_folder: Path | None) -> list[Json]:
-    return read_jsonl(run_folder / TRAINED_FILE) if run_folder else []
+def trained_on(run_folder: Path | None) -> Iterator[Json]:
+    return iter_jsonl(run_folder / TRAINED_FILE) if run_folder else iter(())
 
 
-def seen(records: Sequence[Record], training: Sequence[Json]) -> list[bool]:
+def seen(records: Sequence[Record], training: Iterable[Json]) -> list[bool]:
     """For each test record, whether one training record holds its question."""
-    if not training:
+    training = iter(training)
+    if (first := next(training, None)) is None:
         return [False] * len(records)
     items = [_item(record) for record in records]
     # An instruction that most items carry says nothing about any one of them.
     uses = Counter(clause for item in items for clause in item.question)
     boilerplate = {clause for clause, count in uses.items() if count > max(1, len(records) / 2)}
     holders = defaultdict(list)
-    for entry in training:
+    for entry in chain([first], training):
         clauses = set(entry["clauses"])
         for clause in clauses & uses.keys():
             holders[clause].append(clauses)

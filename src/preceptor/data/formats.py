@@ -17,14 +17,17 @@ DOCUMENTS = (".txt", ".md")
 TABLES = (*JSON, *DELIMITED, *WORKBOOKS, ".parquet")
 
 # A decimal stays as typed ("5.10"), and the NaN that pandas writes for an empty cell is an empty cell.
-_DECODER = json.JSONDecoder(parse_float=str, parse_constant=lambda _: None)
+DECODER = json.JSONDecoder(parse_float=str, parse_constant=lambda _: None)
 
 
 def read_table(path: Path, named: Collection[str] = (), sheet: str | None = None) -> Table:
     """`named` holds the columns that the user expects, which helps to find a header below a title."""
     suffix = path.suffix.lower()
     if suffix not in TABLES + DOCUMENTS:
-        raise UsageError(f"{path}: this kind of file cannot be read. Use {', '.join(TABLES + DOCUMENTS)}.")
+        raise UsageError(
+            f"{path}: this kind of file cannot be read here. Use {', '.join(TABLES + DOCUMENTS)}. "
+            "`preceptor curate` converts PDF, Word, HTML, XML and compressed files."
+        )
     if path.stat().st_size > MAX_FILE_BYTES:
         raise UsageError(f"{path} is over the limit of 2 GiB for one file. Divide it into a folder of files.")
     if suffix in WORKBOOKS:
@@ -62,7 +65,7 @@ def _parquet_rows(path: Path) -> Iterator[tuple[str, Any]]:
     return ((f"row {number}", row.items()) for number, row in enumerate(rows, 1))
 
 
-def _json_values(text: str, path: Path) -> Iterator[tuple[str, Any]]:
+def json_values(text: str, path: Path, decoder: json.JSONDecoder = DECODER) -> Iterator[tuple[str, Any]]:
     """Every top-level value, so that JSON and JSON Lines read alike under either extension."""
     position, counted, line = 0, 0, 1
     while True:
@@ -72,7 +75,7 @@ def _json_values(text: str, path: Path) -> Iterator[tuple[str, Any]]:
             return
         line, counted = line + text.count("\n", counted, position), position
         try:
-            value, position = _DECODER.raw_decode(text, position)
+            value, position = decoder.raw_decode(text, position)
         except json.JSONDecodeError as error:
             raise UsageError(
                 f"{path}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). "
@@ -84,7 +87,7 @@ def _json_values(text: str, path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def _json_rows(text: str, path: Path) -> Iterator[tuple[str, Any]]:
-    values = list(_json_values(text, path))
+    values = list(json_values(text, path))
     if len(values) == 1:
         values = _unwrap(*values[0])
     for place, value in values:

@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from preceptor.data.catalog import CATALOG
+from preceptor.data.exam_prompts import as_chat
 from preceptor.data.formats import read_table
-from preceptor.data.records import Choice, Dataset, Record, Skip, counted
+from preceptor.data.records import Chat, Choice, Dataset, Record, Skip, counted
+from preceptor.data.rows import Row, Table
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.data.shapes import Shape
 from preceptor.data.sources import TEST_LIST, Source, locate
@@ -27,8 +30,10 @@ def load_data(
     prediction: str | None = None,
 ) -> Dataset:
     """Read a file, a folder, a catalog name or `hf:OWNER/NAME`. `prediction` names a column to be scored."""
+    if (entry := CATALOG.get(str(data).lower())) and entry.scenarios:
+        raise UsageError(f"{data} holds triage scenarios, which `preceptor triage` reads.")
     source = locate(str(data), purpose)
-    settings = settings or DataSettings()
+    settings = (settings or DataSettings()).model_copy(update=entry.columns if entry else {})
     dataset = combine([_read(path, settings, purpose, prediction) for path in source.paths], source.name)
     records = _in_split(dataset.records, source) if source.undivided else dataset.records
     if purpose in (Purpose.TRAIN, Purpose.TEST):
@@ -48,7 +53,9 @@ def combine(datasets: Sequence[Dataset], name: str | None = None) -> Dataset:
     if len(datasets) == 1:
         return replace(datasets[0], name=name)
     kinds = {dataset.kind: dataset.name for dataset in datasets if dataset.records}
-    if len(kinds) > 1:
+    if kinds.keys() == {Chat.kind, Choice.kind}:
+        datasets = [_as_chats(dataset) for dataset in datasets]
+    elif len(kinds) > 1:
         mixed = " and ".join(f"{source} holds {kind} records" for kind, source in kinds.items())
         raise UsageError(f"{mixed}. Use one kind at a time.")
     stems = [Path(dataset.name).stem for dataset in datasets]
@@ -62,40 +69,63 @@ def combine(datasets: Sequence[Dataset], name: str | None = None) -> Dataset:
     return replace(datasets[0], name=name, records=records, skipped=skipped)
 
 
+def _as_chats(dataset: Dataset) -> Dataset:
+    """Among conversations, an exam question is one more instruction."""
+    records = [each for each in dataset.records if not isinstance(each, Choice) or each.answer is not None]
+    dataset.skipped.update(["no answer key"] * (len(dataset.records) - len(records)))
+    return dataset.having(
+        [as_chat(each, dataset.system) if isinstance(each, Choice) else each for each in records]
+    )
+
+
+class TableReader:
+    """Makes a record of each row of one table, with its id and group."""
+
+    def __init__(
+        self,
+        table: Table,
+        path: Path,
+        settings: DataSettings,
+        purpose: Purpose,
+        prediction: str | None = None,
+    ) -> None:
+        self._predicted = table.named(prediction) if prediction else None
+        self.shape = Shape(table, settings, purpose, self._predicted)
+        self._read, self._id = self.shape.reader(), table.find("id")
+        # In a spreadsheet, "group" is as likely to be a trial's arm; in our own records, it is ours.
+        ours = (
+            "group" if {"id", "group"} <= table.headings.keys() and path.suffix.lower() == ".jsonl" else None
+        )
+        self._group = table.find("group", settings.group or ours, self.shape.columns.values())
+        self._group_is_guessed = not (settings.group or ours)
+        self._group_is_needed = settings.group and purpose is not Purpose.ASK
+
+    def record(self, row: Row, place: str) -> Record:
+        """`place` is its id if the row has none."""
+        record, group = self._read(row), row.text(self._group)
+        if self._group_is_needed and not group:
+            raise Skip("empty group")
+        return replace(
+            record,
+            id=row.text(self._id) or place,
+            group=(_pseudonym(group) if self._group_is_guessed else group) or None,
+            prediction=row.text(self._predicted) if self._predicted else None,
+        )
+
+    def describe(self) -> str:
+        return self.shape.table.describe(**self.shape.columns, id=self._id, group=self._group)
+
+
 def _read(path: Path, settings: DataSettings, purpose: Purpose, prediction: str | None) -> Dataset:
-    named = [
-        name
-        for name in (settings.prompt, settings.answer, settings.context, settings.group, prediction)
-        if name
-    ]
-    table = read_table(path, named, settings.sheet)
-    predicted = table.named(prediction) if prediction else None
-    shape = Shape(table, settings, purpose, predicted)
-    read = shape.reader()
-    identifier = table.find("id")
-    # In a spreadsheet, "group" is as likely to be a trial's arm; in records that Preceptor wrote, it is ours.
-    written_here = {"id", "group"} <= table.headings.keys() and path.suffix.lower() == ".jsonl"
-    group = table.find("group", settings.group or ("group" if written_here else None), shape.columns.values())
-    guessed = not (settings.group or written_here)
+    table = read_table(path, [*settings.named_columns(), *filter(None, [prediction])], settings.sheet)
+    reader = TableReader(table, path, settings, purpose, prediction)
     records, skipped = [], Counter[str]()
     for number, row in enumerate(table.rows, 1):
         try:
-            record = read(row)
-            if settings.group and not row.text(group) and purpose is not Purpose.ASK:
-                raise Skip("empty group")
+            records.append(reader.record(row, str(number)))
         except Skip as reason:
             skipped[str(reason)] += 1
-            continue
-        records.append(
-            replace(
-                record,
-                id=row.text(identifier) or str(number),
-                group=(_pseudonym(row.text(group)) if guessed else row.text(group)) or None,
-                prediction=row.text(predicted) if predicted else None,
-            )
-        )
-    reading = table.describe(**shape.columns, id=identifier, group=group)
-    return Dataset(str(path), records, skipped, reading=reading, system=settings.system)
+    return Dataset(str(path), records, skipped, reading=reader.describe(), system=settings.system)
 
 
 def _pseudonym(group: str) -> str:

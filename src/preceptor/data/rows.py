@@ -23,6 +23,7 @@ USUAL_NAMES = {
         "reference referenceanswer assistant doctorreply doctorresponse clinicianreply",
     ),
     "context": ("context passage abstract background",),
+    "text": ("text", "cleantext fulltext content body document", "abstract", "note notetext notes"),
     "system": ("system systemprompt",),
     "conversation": ("messages conversations conversation",),
     "chosen": ("chosen preferred",),

@@ -23,6 +23,7 @@ class DataSettings(Settings):
     prompt: str | None = Field(None, description="Column that holds the question or message.")
     answer: str | None = Field(None, description="Column that holds the answer, or an exam's key.")
     context: str | None = Field(None, description="Column of background text to put before the prompt.")
+    text: str | None = Field(None, description="Column that holds a document's text.")
     group: str | None = Field(None, description="Column, such as a patient id, whose rows stay in one split.")
     sheet: str | None = Field(None, description="Sheet to read, in a workbook with several tables.")
     kind: Literal["chat", "choice"] | None = Field(
@@ -31,3 +32,6 @@ class DataSettings(Settings):
     keys: Literal["letter", "0", "1", "text"] | None = Field(
         None, description="How an exam gives its keys: a letter, a number from 0 or 1, or the option's text."
     )
+
+    def named_columns(self) -> list[str]:
+        return list(filter(None, (self.prompt, self.answer, self.context, self.text, self.group)))

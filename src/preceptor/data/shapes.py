@@ -39,6 +39,8 @@ class Shape:
 
     def reader(self) -> Reader:
         table, named = self.table, self.settings.prompt or self.settings.answer
+        if self.settings.text:
+            return self._text()
         if is_pubmedqa(table) and not named:
             return self._pubmedqa()
         if table.find("chosen") and table.find("rejected") and not self.settings.answer:
@@ -47,20 +49,21 @@ class Shape:
             return self._conversation()
         if has_options(table) and self.settings.kind != "chat":
             return exam_reader(table, self.settings, self.columns, self.prediction)
-        only_text = (
-            not (named or self.prediction) and table.find("prompt") == "text" and not table.find("answer")
-        )
-        if only_text and self.purpose is not Purpose.ASK:
+        if holds_text(table, self.settings) and not self.prediction and self.purpose is not Purpose.ASK:
             return self._text()
         return self._question_and_answer()
 
     def _text(self) -> Reader:
-        self.columns["text"] = "text"
+        column = self.columns["text"] = self.table.find("text", self.settings.text)
+        # A title is part of an abstract. Longer texts tend to begin with theirs.
+        title = self.columns["title"] = (
+            "title" if column == "abstract" and "title" in self.table.headings else None
+        )
 
         def read(row: Row) -> Text:
-            if not (text := row.text("text")):
+            if not (text := row.text(column)):
                 raise Skip("empty text")
-            return Text(id="", text=text)
+            return Text(id="", text=f"{row.text(title)}\n\n{text}".strip())
 
         return read
 
@@ -189,6 +192,14 @@ class Shape:
         ):
             raise Skip("empty answer")
         return Chat(id="", messages=turns, verdict=verdict if verdict in VERDICTS else None)
+
+
+def holds_text(table: Table, settings: DataSettings) -> bool:
+    if settings.text or settings.prompt or settings.answer:
+        return bool(settings.text)
+    # Beside a document's text, `source` says where it came from.
+    asked = table.find("prompt", without=("text", "source", "src"))
+    return bool(table.find("text")) and not asked and not table.find("answer")
 
 
 def is_pubmedqa(table: Table) -> bool:

@@ -1,11 +1,14 @@
 """From a DATA argument to the files that it stands for."""
 
+import fnmatch
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from preceptor.data.catalog import CATALOG, fetch
+from preceptor.data.catalog import CATALOG
+from preceptor.data.curated import curated_files, kind_of
+from preceptor.data.entries import fetch, on_site
 from preceptor.data.formats import DOCUMENTS, TABLES
 from preceptor.data.settings import Purpose
 from preceptor.errors import UsageError, choices, first_line
@@ -32,6 +35,10 @@ class Source:
 
 
 def locate(data: str, purpose: Purpose) -> Source:
+    if data.lower() not in CATALOG and (curated := curated_files(data)) is not None:
+        files = [file for own in curated.values() for file in own]
+        # Documents are for `pretrain`, which reads a curated folder by source.
+        return Source(data, [file for file in files if kind_of(file) != "text"] or files)
     name, split = data, None
     if not Path(data).expanduser().exists() and (match := re.fullmatch(r"(.{3,}):(\w+)", data)):
         name, split = match[1], match[2].lower()
@@ -43,8 +50,8 @@ def locate(data: str, purpose: Purpose) -> Source:
         return _from_hub(name, split, purpose)
     if path.is_dir():
         inside = (str(file.relative_to(path)) for file in path.rglob("*") if file.is_file())
-        files, split = _choose_files(name, sorted(inside), split, purpose)
-        return _from_files(name, [path / file for file in files], split, purpose)
+        chosen, split = _choose_files(name, sorted(inside), split, purpose)
+        return _from_files(name, [path / file for file in chosen], split, purpose)
     if path.is_file():
         source = _from_files(name, [path], split, purpose)
         if split and not source.undivided:
@@ -67,6 +74,10 @@ def _pick(name: str, available: Sequence[str], split: str | None, purpose: Purpo
 
 def _from_catalog(name: str, asked: str | None, purpose: Purpose) -> Source:
     entry = CATALOG[name]
+    if entry.hub and (folder := on_site(name)):
+        return replace(locate(str(folder.absolute()), purpose), name=name)
+    if entry.hub:
+        return replace(_from_hub(f"hf:{entry.hub[0]}", asked, purpose, entry.hub[1]), name=name)
     split = _pick(name, entry.split_names, asked, purpose)
     if "all" in entry.splits:
         for companion in entry.companions:
@@ -85,13 +96,13 @@ def _from_files(name: str, paths: list[Path], split: str | None, purpose: Purpos
     return Source(name, paths, split)
 
 
-def _from_hub(name: str, split: str | None, purpose: Purpose) -> Source:
+def _from_hub(name: str, split: str | None, purpose: Purpose, pattern: str = "*") -> Source:
     import huggingface_hub
 
     repository = name.removeprefix("hf:")
     try:
         listed = huggingface_hub.list_repo_files(repository, repo_type="dataset")
-        files, split = _choose_files(name, sorted(listed), split, purpose)
+        files, split = _choose_files(name, sorted(fnmatch.filter(listed, pattern)), split, purpose)
         paths = [
             Path(huggingface_hub.hf_hub_download(repository, file, repo_type="dataset")) for file in files
         ]
@@ -110,7 +121,9 @@ def _choose_files(
     """The data files of the wanted split, going by words such as `train` in their paths."""
     incidental = re.compile(rf"(^|/)(\.|~\$|readme|licen[cs]e|dataset_infos?\.json|{TEST_LIST})", re.I)
     wanted = [file for file in files if not incidental.search(file)]
-    tables = [file for file in wanted if file.lower().endswith(TABLES)]
+    tables = [
+        file for file in wanted if file.lower().removesuffix(".gz").removesuffix(".zst").endswith(TABLES)
+    ]
     readable = tables or [file for file in wanted if file.lower().endswith(DOCUMENTS)]
     if not readable:
         raise UsageError(f"{name} holds no data files. These can be read: {', '.join(TABLES + DOCUMENTS)}.")
@@ -123,5 +136,7 @@ def _choose_files(
         for file in readable
     }
     available = sorted(set(splits.values()))
-    split = _pick(name, available, asked, purpose) if asked or len(available) > 1 else None
+    # A lone test split is named when it is examined, and is still data for any other purpose.
+    chooses = asked or len(available) > 1 or purpose is Purpose.TEST
+    split = _pick(name, available, asked, purpose) if chooses else None
     return [file for file in readable if split in (None, splits[file])], split

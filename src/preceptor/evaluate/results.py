@@ -7,8 +7,8 @@ from itertools import combinations, compress
 from preceptor.evaluate.figures import Figure, baselines, breakdowns, counts, figures
 from preceptor.evaluate.sheets import Sheet
 from preceptor.files import Json
-from preceptor.metrics.intervals import Difference, estimate, paired_difference
-from preceptor.metrics.names import LOWER_IS_BETTER, MAIN, UNSEEN
+from preceptor.metrics.intervals import estimate, paired_difference
+from preceptor.metrics.names import MAIN, UNSEEN, in_words
 
 # Where two protocols differ in any of these, the gap between the scores is not the models' alone.
 COMPARED = (
@@ -97,18 +97,6 @@ def _comparisons(a: Sheet, b: Sheet) -> Iterator[Json]:
             "benchmark": a.benchmark,
             "metric": metric,
             **asdict(found),
-            **_in_words(a.model, b.model, metric, found),
+            **in_words(a.model, b.model, metric, found),
             "mismatch": mismatch,
         }
-
-
-def _in_words(a: str, b: str, metric: str, found: Difference) -> Json:
-    if not found.detectable:
-        return {
-            "outcome": "no detectable difference",
-            "verdict": f"{a} and {b}: no detectable difference at n = {found.n}",
-        }
-    outcome = (
-        "better" if (found.difference < 0) == (metric.removesuffix(UNSEEN) in LOWER_IS_BETTER) else "worse"
-    )
-    return {"outcome": outcome, "verdict": f"{a} is {outcome} than {b} at n = {found.n}"}

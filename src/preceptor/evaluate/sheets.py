@@ -37,6 +37,8 @@ def stored_sheets(folder: Path) -> list[Sheet]:
     run = open_run(folder)
     if not run.finished or not run.summary.get("details"):
         raise UsageError(f"{folder} holds no finished evaluation.")
+    if any(detail["kind"] == "triage" for detail in run.summary["details"]):
+        raise UsageError(f"{folder} holds a triage evaluation, whose own report compares its deciders.")
     protocols = {
         (row["model"], row["benchmark"]): row["protocol"] for row in reversed(run.summary["results"])
     }

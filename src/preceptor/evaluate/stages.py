@@ -1,8 +1,6 @@
 """`eval`, `score` and `compare`: each ends in results, items and a report."""
 
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import combinations
 from pathlib import Path
@@ -20,8 +18,8 @@ from preceptor.evaluate.texts import Reading, passages
 from preceptor.files import Journal, Json, as_jsonl, digest, read_json, write_json, write_text
 from preceptor.model.answer import open_model
 from preceptor.model.source import ModelSource, find_model
-from preceptor.report.page import write_report
-from preceptor.runs import ITEMS_FILE, Run, claim
+from preceptor.report.page import reported
+from preceptor.runs import ITEMS_FILE, Run, claim_or_scratch
 
 Task = Exam | OpenQuestions | Reading
 
@@ -58,7 +56,7 @@ def evaluate(
         "models": {name: source.identity() for name, source in sources.items()},
         **_settings_request(settings),
     }
-    with _claimed(out, "eval", request) as run:
+    with claim_or_scratch(out, "eval", request) as run:
         if not run.finished:
             sheets = [
                 sheet
@@ -67,7 +65,7 @@ def evaluate(
             ]
             sheets = _judge_evasion(sheets, run, settings)
             _finish(run, sheets, _win_rates(sheets, run, settings))
-        return _reported(run, out)
+        return reported(run, out)
 
 
 def score(dataset: Dataset, name: str, out: Path | None, settings: ScoreSettings) -> Json:
@@ -79,12 +77,12 @@ def score(dataset: Dataset, name: str, out: Path | None, settings: ScoreSettings
     items = [{**item_of(record, False), **mark} for record, mark in zip(dataset.records, marks, strict=True)]
     protocol = {"method": "written elsewhere", **_data_protocol(dataset)}
     sheet = Sheet(name, next(iter(_named([dataset]))), dataset.kind, protocol, items, dict(dataset.skipped))
-    with _claimed(
+    with claim_or_scratch(
         out, "score", {"data": dataset.identity(), "name": name, **_settings_request(settings)}
     ) as run:
         if not run.finished:
             _finish(run, _judge_evasion([sheet], run, settings))
-        return _reported(run, out)
+        return reported(run, out)
 
 
 def compare(folders: Sequence[Path], out: Path | None) -> Json:
@@ -102,12 +100,12 @@ def compare(folders: Sequence[Path], out: Path | None) -> Json:
             raise UsageError(
                 f"{a.model} and {b.model} saw different items of {a.benchmark}. Use one --limit and --seed."
             )
-    with _claimed(
+    with claim_or_scratch(
         out, "compare", {"results": {"sha256": digest([asdict(sheet) for sheet in sheets])}}
     ) as run:
         if not run.finished:
             _finish(run, sheets)
-        return _reported(run, out)
+        return reported(run, out)
 
 
 def _sources(
@@ -178,11 +176,11 @@ def _sit(
     if stored.exists():
         return [Sheet(**fields) for fields in read_json(stored)["sheets"]]
     system = next(iter(benchmarks.values())).system
-    model, training, sheets = open_model(source, settings, system), trained_on(source.run), []
+    model, sheets = open_model(source, settings, system), []
     for benchmark, dataset in benchmarks.items():
         journal = Journal(run.work / f"items-{digest([name, benchmark])[:16]}.jsonl")
         protocol, marks = tasks[benchmark].sit(model, journal, f"{name} on {benchmark}")
-        rows = zip(dataset.records, seen(dataset.records, training), marks, strict=True)
+        rows = zip(dataset.records, seen(dataset.records, trained_on(source.run)), marks, strict=True)
         items = [{**item_of(record, is_seen), **mark} for record, is_seen, mark in rows]
         protocol = {
             **model.describe(),
@@ -218,18 +216,8 @@ def _win_rates(sheets: list[Sheet], run: Run, settings: EvalSettings) -> list[Js
     ]
 
 
-@contextmanager
-def _claimed(out: Path | None, command: str, request: Json) -> Iterator[Run]:
-    with tempfile.TemporaryDirectory() as scratch, claim(out or Path(scratch), command, request) as run:
-        yield run
-
-
 def _finish(run: Run, sheets: Sequence[Sheet], win_rates: Sequence[Json] = ()) -> None:
     summary = summarise(sheets)
     summary["results"] += win_rates
     write_text(run.folder / ITEMS_FILE, as_jsonl(line for sheet in sheets for line in sheet.lines()))
     run.finish(summary)
-
-
-def _reported(run: Run, out: Path | None) -> Json:
-    return {**run.summary, "report": str(write_report(out))} if out else run.summary

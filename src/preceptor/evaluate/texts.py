@@ -8,7 +8,7 @@ from preceptor.data.records import Text
 from preceptor.errors import UsageError
 from preceptor.files import Journal, Json, digest
 from preceptor.model.answer import AnyModel
-from preceptor.model.packing import Span, Tokens
+from preceptor.model.packing import windows
 from preceptor.progress import progress
 from preceptor.remote import RemoteModel
 
@@ -39,7 +39,7 @@ class Reading:
             raise UsageError("Perplexity needs a model's weights, which a URL does not give.")
         missing = journal.missing(len(self.passages))
         groups = [
-            _windows(model.renderer.document(self.passages[i].text), model.context_length) for i in missing
+            windows(model.renderer.document(self.passages[i].text), model.context_length) for i in missing
         ]
         with progress(label, len(self.passages), len(journal.done)) as meter:
             for position, values in model.scorer.score(groups):
@@ -54,11 +54,3 @@ class Reading:
         vocabulary = digest(model.renderer.tokenizer.get_vocab())[:12]
         protocol = {"method": "likelihood", "tokenizer": vocabulary, "chat_template": None, "system": None}
         return protocol, journal.in_order()
-
-
-def _windows(tokens: Tokens, context_length: int) -> list[Span]:
-    """Every token after the first is scored exactly once."""
-    starts = range(0, len(tokens) - 1, context_length)
-    return [
-        Span(tokens[start : start + 1], tokens[start + 1 : start + 1 + context_length]) for start in starts
-    ]

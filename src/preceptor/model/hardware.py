@@ -25,7 +25,7 @@ class Hardware:
         wanted = os.environ.get("PRECEPTOR_DEVICE", "").lower() or available[0]
         if wanted not in available:
             raise UsageError(f"PRECEPTOR_DEVICE is {wanted}, but torch can use only {', '.join(available)}.")
-        return cls(torch.device(wanted))
+        return cls(torch.device(f"cuda:{torch.cuda.current_device()}" if wanted == "cuda" else wanted))
 
     @property
     def total_memory(self) -> int:

@@ -82,8 +82,7 @@ def load_model(source: ModelSource, *, all_trainable: bool = False) -> Model:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     four_bit.import_without_hub_kernels()
-    # No code that comes with a model is ever run.
-    origin = {"revision": base.revision, "trust_remote_code": False}
+    origin = base.loading_options()
     log.info("Loading %s%s", source.name, " in 4 bits" * source.quantize)
     try:
         config = transformers.AutoConfig.from_pretrained(base.location, **origin)

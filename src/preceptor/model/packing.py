@@ -46,6 +46,14 @@ class Row:
     known: int
 
 
+def windows(tokens: Tokens, context_length: int) -> list[Span]:
+    """Every token after the first is scored exactly once."""
+    starts = range(0, len(tokens) - 1, context_length)
+    return [
+        Span(tokens[start : start + 1], tokens[start + 1 : start + 1 + context_length]) for start in starts
+    ]
+
+
 def shared_length(first: Tokens, second: Tokens) -> int:
     differing = compress(count(), map(ne, first, second))
     return next(differing, min(len(first), len(second)))

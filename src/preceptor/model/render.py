@@ -37,6 +37,8 @@ class Renderer:
         self._encoder = _encoder_that_drops_breaks(tokenizer)
         adds_bos = tokenizer("a")["input_ids"][:1] == [tokenizer.bos_token_id]
         self._start: Tokens = (tokenizer.bos_token_id,) if adds_bos else ()
+        self.ending: int = tokenizer.eos_token_id
+        self.opening: int = tokenizer.bos_token_id if adds_bos else self.ending
         self.has_own_template = bool(tokenizer.chat_template)
         if not self.has_own_template:
             tokenizer.chat_template = "{{ bos_token }}" * adds_bos + PLAIN_TEMPLATE
@@ -85,7 +87,12 @@ class Renderer:
 
     def document(self, text: str) -> Tokens:
         """A text after one opening token, so that its first token can be scored too."""
-        return (self._start or (self.tokenizer.eos_token_id,)) + self._encode(self._as_text(text))
+        return (self.opening, *self._encode(self._as_text(text)))
+
+    def documents(self, texts: Sequence[str]) -> list[list[int]]:
+        """Each text's tokens and the one that ends a document."""
+        encoded = self._encoder.encode_batch_fast(list(map(self._as_text, texts)), add_special_tokens=False)
+        return [[*each.ids, self.ending] for each in encoded]
 
     def decode(self, tokens: Sequence[int]) -> str:
         text: str = self.tokenizer.decode(

@@ -41,13 +41,16 @@ class Scorer(nn.Module):
     def score(self, groups: Sequence[Sequence[Span]]) -> Iterator[tuple[int, list[float]]]:
         """Each group's index and log-probabilities, without gradients, in the order that shares the most."""
         memory = Memory()
-        for row in fill_rows(
-            [[span.inputs for span in group] for group in groups], self.row_tokens, carry=True
-        ):
+        for row in self.rows(groups):
             with torch.no_grad():
                 values = iter(self([span for index in row for span in groups[index]], memory).tolist())
             for index in row:
                 yield index, [next(values) for _ in groups[index]]
+
+    def rows(self, groups: Sequence[Sequence[Span]]) -> list[list[int]]:
+        return list(
+            fill_rows([[span.inputs for span in group] for group in groups], self.row_tokens, carry=True)
+        )
 
     def hidden_states(self, tokens: Sequence[int], positions: Sequence[int], layout: Layout) -> Tensor:
         output = self.network.base_model(

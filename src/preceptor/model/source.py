@@ -22,6 +22,11 @@ class Base:
     revision: str | None = None
     sha256: str | None = None
 
+    def loading_options(self) -> Json:
+        """No code that comes with a model is ever run, and a cached model needs no connection."""
+        here = self.revision is not None and _is_downloaded(self.location, self.revision)
+        return {"revision": self.revision, "trust_remote_code": False, "local_files_only": here}
+
     def to_json(self, seen_from: Path) -> Json:
         if self.sha256 is None:
             return {"model": self.location, "revision": self.revision}
@@ -122,6 +127,18 @@ def _from_weights(name: str, folder: Path) -> ModelSource:
 
 def _local_base(folder: Path) -> Base:
     return Base(str(folder.resolve()), sha256=folder_digest(folder))
+
+
+def _is_downloaded(name: str, revision: str) -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    if not isinstance(config := try_to_load_from_cache(name, "config.json", revision=revision), str):
+        return False
+    folder = Path(config).parent
+    present = {file.name for file in folder.iterdir()}
+    shards = [set(read_json(index)["weight_map"].values()) for index in folder.glob("*.index.json")]
+    has_weights = any(needed <= present for needed in ({"model.safetensors"}, {"pytorch_model.bin"}, *shards))
+    return has_weights and bool(present & {"tokenizer.json", "tokenizer.model", "vocab.txt"})
 
 
 def _hub_revision(name: str) -> str:

@@ -5,7 +5,11 @@ import json
 from preceptor.files import Json
 
 NOTICE = "Preceptor is a research and evaluation tool, not a medical device."
-METHODS = {"sft": "Supervised fine-tuning", "dpo": "Direct Preference Optimization"}
+METHODS = {
+    "pretrain": "Continued pre-training",
+    "sft": "Supervised fine-tuning",
+    "dpo": "Direct Preference Optimization",
+}
 
 
 def model_card(record: Json, summary: Json) -> str:

@@ -3,14 +3,19 @@
 from pathlib import Path
 
 from preceptor.errors import UsageError
-from preceptor.files import read_jsonl, write_text
+from preceptor.files import Json, read_jsonl, write_text
 from preceptor.metrics.names import title
 from preceptor.report import plots, views
 from preceptor.report.card import NOTICE
-from preceptor.runs import ITEMS_FILE, METRICS_FILE, is_run, open_run
+from preceptor.runs import ITEMS_FILE, METRICS_FILE, Run, is_run, open_run
 
 REPORT_FILE = "report.html"
 ANSWERS_SHOWN = 30
+
+
+def reported(run: Run, out: Path | None) -> Json:
+    """A finished run's summary, with its report if the user gave it a folder."""
+    return {**run.summary, "report": str(write_report(out))} if out else run.summary
 
 
 def write_report(folder: Path) -> Path:
@@ -48,8 +53,10 @@ def write_report(folder: Path) -> Path:
         summary=summary,
         benchmarks=views.benchmarks(summary),
         trainings=trainings,
+        curations=[each for each in runs if each.record["command"] == "curate" and each.finished],
         answers=lambda benchmark: views.side_by_side(items, benchmark, ANSWERS_SHOWN),
         calibration_plot=plots.calibration_plot,
+        triage_plots=plots.triage_plots(summary),
         notice=NOTICE,
     )
     write_text(folder / REPORT_FILE, page)

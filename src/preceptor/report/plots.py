@@ -2,13 +2,19 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from preceptor.files import Json
 
 INK, MUTED = "#1c2733", "#66727f"
 COLOURS = ("#1f6f8b", "#c8642b", "#5a8a3c", "#7d5ba6", "#a83a55", "#66727f")
+DECIDER_COLOURS = {
+    **dict(zip(("aligned", "few-shot", "zero-shot", "baseline"), COLOURS, strict=False)),
+    "random": "#a9b3bd",
+    "oracle": INK,
+}
 STYLE: Any = {
     "font.size": 9,
     "text.parse_math": False,
@@ -57,25 +63,78 @@ def calibration_plot(details: Sequence[Json]) -> str | None:
     return _plot("Accuracy at each confidence", [diagonal, *lines], "confidence") if lines else None
 
 
+def triage_plots(summary: Json) -> dict[str, str]:
+    """The three plots of the published method."""
+    details = [each for each in summary.get("details", ()) if each["kind"] == "triage"]
+    if not details:
+        return {}
+    lines = [
+        (
+            [(float(target), score) for target, score in each["by_target"].items()],
+            {"label": each["model"], "color": DECIDER_COLOURS[each["model"]], "marker": "o", "markersize": 3},
+        )
+        for each in details
+        if each["benchmark"] == details[-1]["benchmark"]
+    ]
+    scored = [row for row in summary["results"] if row["model"] not in ("random", "oracle")]
+    charts = {
+        "Mean alignment per attribute": partial(_intervals, rows=summary["results"], metric="alignment"),
+        "Alignment per target, over all attributes": partial(_plot, lines=lines, across="target"),
+        "Mean squared error of the scores": partial(_intervals, rows=scored, metric="mse"),
+    }
+    return {title: draw(title) for title, draw in charts.items()}
+
+
+def _intervals(title: str, rows: Sequence[Json], metric: str) -> str:
+    """Dots and not bars: alignment starts near 0.7, and bars from a cut axis would overstate the gaps."""
+    rows = [row for row in rows if row["metric"] == metric]
+    benchmarks, models = (list(dict.fromkeys(row[key] for row in rows)) for key in ("benchmark", "model"))
+
+    def draw(axes: Any) -> None:
+        for number, model in enumerate(models):
+            own = [row for row in rows if row["model"] == model]
+            shift = 0.7 * ((number + 0.5) / len(models) - 0.5)
+            across = [benchmarks.index(row["benchmark"]) + shift for row in own]
+            colour = DECIDER_COLOURS[model]
+            axes.vlines(
+                across, [row["low"] for row in own], [row["high"] for row in own], colour, linewidth=1
+            )
+            axes.plot(across, [row["value"] for row in own], "o", color=colour, markersize=4, label=model)
+        labels = [name.replace("_", "\n", 1).replace("_", " ") for name in benchmarks]
+        axes.set_xticks(range(len(benchmarks)), labels, fontsize=8, rotation=90 * (len(labels) > 6))
+
+    return _image(title, draw, legend_below=True)
+
+
 def _plot(
     title: str,
     lines: Sequence[tuple[Sequence[tuple[float, float]], Json]],
     across: str,
     whole_steps: bool = False,
 ) -> str:
+    def draw(axes: Any) -> None:
+        for points, look in lines:
+            axes.plot([x for x, _ in points], [y for _, y in points], **look)
+        axes.set(xlabel=across)
+        axes.locator_params("x", nbins=6, integer=whole_steps)
+
+    return _image(title, draw, legend_below=across == "target")
+
+
+def _image(title: str, draw: Callable[[Any], None], legend_below: bool) -> str:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
-    from matplotlib.ticker import MaxNLocator
 
     image = io.BytesIO()
     with rc_context(STYLE):
-        figure = Figure(figsize=(4.6, 2.8), layout="constrained")
+        figure = Figure(figsize=(4.6, 3.2 if legend_below else 2.8), layout="constrained")
         axes = figure.subplots()
-        for points, look in lines:
-            axes.plot([x for x, _ in points], [y for _, y in points], **look)
-        axes.set(title=title, xlabel=across)
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=whole_steps))
+        draw(axes)
+        axes.set(title=title)
         axes.grid(axis="y", alpha=0.25)
-        axes.legend(fontsize=8)
+        if legend_below:
+            figure.legend(fontsize=8, loc="outside lower center", ncols=3)
+        else:
+            axes.legend(fontsize=8)
         figure.savefig(image, format="svg", metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

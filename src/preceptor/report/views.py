@@ -15,6 +15,8 @@ COUNTED = {
     "refused_by_the_chat_template": "refused by its chat template, so unanswered",
     "truncated": "shortened to fit its context",
     "repeated_options": "with a repeated option",
+    "unscored": "with an unreadable reply, counted as a score of 50 or a random pick",
+    "picked_unlabelled": "picks of an unlabelled choice, scored as the best labelled one",
     "judge_unreadable": "left to the rules because the judge's reply was unreadable",
 }
 

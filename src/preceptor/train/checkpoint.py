@@ -1,4 +1,7 @@
-"""A checkpoint is one safetensors file, renamed into place, so it is either whole or absent."""
+"""A checkpoint is one safetensors file, renamed into place, so it is either whole or absent.
+
+It holds whole tensors however they were sharded, so a run can resume on another number of processes.
+"""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -11,6 +14,7 @@ from torch.nn import Parameter
 from torch.optim import Optimizer
 
 from preceptor.files import Json, replacing
+from preceptor.train.world import World, own_part, whole
 
 
 @dataclass
@@ -25,14 +29,20 @@ class Position:
 
 
 def save_checkpoint(
-    path: Path, weights: dict[str, Parameter], optimizer: Optimizer, position: Position
+    path: Path, weights: dict[str, Parameter], optimizer: Optimizer, position: Position, world: World
 ) -> None:
     tensors = {}
     for name, weight in weights.items():
         for part, tensor in {"weight": weight, **optimizer.state.get(weight, {})}.items():
-            tensors[f"{name}/{part}"] = tensor.detach().contiguous()
-    with replacing(path) as scratch:
-        save_file(tensors, scratch, metadata={"position": json.dumps(asdict(position))})
+            gathered = whole(tensor.detach())
+            if world.is_main:
+                tensors[f"{name}/{part}"] = gathered.cpu().contiguous()
+
+    def write() -> None:
+        with replacing(path) as scratch:
+            save_file(tensors, scratch, metadata={"position": json.dumps(asdict(position))})
+
+    world.on_main(write)
 
 
 @torch.no_grad()
@@ -40,10 +50,9 @@ def load_checkpoint(path: Path, weights: dict[str, Parameter], optimizer: Optimi
     with safe_open(path, "pt") as stored:
         for key in stored.keys():  # noqa: SIM118
             name, _, part = key.partition("/")
+            tensor = own_part(stored.get_tensor(key), weights[name])
             if part == "weight":
-                weights[name].copy_(stored.get_tensor(key))
+                weights[name].copy_(tensor)
             else:
-                optimizer.state[weights[name]][part] = stored.get_tensor(key).to(
-                    weights[name].device, copy=True
-                )
+                optimizer.state[weights[name]][part] = tensor
         return Position(**json.loads(stored.metadata()["position"]))

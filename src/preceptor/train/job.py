@@ -2,8 +2,9 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import chain
 from statistics import fmean
 
 import torch
@@ -12,16 +13,18 @@ from preceptor.data.fingerprints import TRAINED_FILE, fingerprint, trained_on
 from preceptor.data.records import Chat, Dataset, Preference, counted, system_of
 from preceptor.data.splits import hold_out
 from preceptor.errors import UsageError
-from preceptor.files import Json, as_jsonl, write_text
+from preceptor.files import Json, write_jsonl, write_text
 from preceptor.model.adapters import add_adapter, save_adapter
 from preceptor.model.load import Model, load_model
 from preceptor.model.source import ModelSource
 from preceptor.report.card import model_card
 from preceptor.runs import Run, open_run
+from preceptor.train.checkpoint import Position
 from preceptor.train.examples import TOO_LONG, to_examples
 from preceptor.train.loop import Trainer
 from preceptor.train.objectives import likelihood, preference
 from preceptor.train.settings import DpoSettings, TrainSettings
+from preceptor.train.world import World, gather_trained, held_share
 
 log = logging.getLogger(__name__)
 # Smaller changes are noise: in the log-probability of a chosen answer, and in the ratio of two losses.
@@ -38,48 +41,69 @@ def train(run: Run, source: ModelSource, dataset: Dataset, records: Records, set
         fix = f" Raise --max-length (now {max_length}; this model allows {model.context_length})."
         raise UsageError(f"No example is left to train on: {counted(skipped)}.{fix * (TOO_LONG in skipped)}")
     training, validation = hold_out(kept, settings.validation, settings.seed)
-    described = model.describe()
-    log.info(
-        "Training on %d examples and validating on %d (%s; %s).",
-        *(len(training), len(validation), described["hardware"], described["dtype"]),
-    )
+    log.info("Training on %d examples and validating on %d.", len(training), len(validation))
 
-    trainer = _trainer(model, settings, run)
+    trainer = new_trainer(model, settings, run)
     if isinstance(settings, DpoSettings):
         examples = trainer.with_reference(examples)
     label = run.record["command"].upper()
     position = trainer.fit([examples[i] for i in training], [examples[i] for i in validation], label)
 
-    _save_model(model, run, settings)
-    learned = [fingerprint(kept[index]) for index in training]
-    write_text(run.folder / TRAINED_FILE, as_jsonl([*trained_on(source.run), *learned]))
-    parent = open_run(source.run).record if source.run else None
-    run.update(
-        base=source.weights.to_json(run.folder),
-        parent=parent and {key: parent[key] for key in ("command", "request", "finished", "parent")},
-        trained_from=source.name,
-        data={
-            "name": dataset.name,
-            "split": dataset.split,
-            "train": len(training),
-            "validation": len(validation),
-        },
-        **{**described, "system": _system_to_remember(records, source)},
-    )
     left_out = skipped - dataset.skipped
-    notes = [f"Left out of training: {counted(left_out)}."] if left_out else []
     summary = {
-        "steps": position.step,
-        "examples": position.examples,
-        "seconds": round(position.seconds, 3),
         "skipped": dict(skipped),
-        "warnings": notes + warnings_about(position.metrics, settings),
+        "warnings": [f"Left out of training: {counted(left_out)}."] * bool(left_out),
     }
-    write_text(run.folder / "README.md", model_card(run.record, summary))
-    run.finish(summary)
+    data = {
+        "name": dataset.name,
+        "split": dataset.split,
+        "train": len(training),
+        "validation": len(validation),
+    }
+    learned = (fingerprint(kept[index]) for index in training)
+    finish(trainer, position, data, learned, _system_to_remember(records, source), summary)
 
 
-def _trainer(model: Model, settings: TrainSettings, run: Run) -> Trainer:
+def finish(
+    trainer: Trainer,
+    position: Position,
+    data: Json,
+    learned: Iterable[Json],
+    system: str | None,
+    summary: Json,
+) -> None:
+    """Save the model, and record what it is and what it has seen."""
+    model, run, settings, source = trainer.model, trainer.run, trainer.settings, trainer.model.source
+    processes = {"processes": trainer.world.size, "weights_per_process": held_share(model.network)}
+    gather_trained(model.network, trainer.world)
+    work = {"steps": position.step, "examples": position.examples, "seconds": round(position.seconds, 3)}
+    summary = {
+        **work,
+        **summary,
+        "warnings": summary["warnings"] + warnings_about(position.metrics, settings),
+    }
+
+    def write() -> None:
+        _save_model(model, run, settings)
+        write_jsonl(run.folder / TRAINED_FILE, chain(trained_on(source.run), learned))
+        parent = open_run(source.run).record if source.run else None
+        run.update(
+            base=source.weights.to_json(run.folder),
+            parent=parent and {key: parent[key] for key in ("command", "request", "finished", "parent")},
+            trained_from=source.name,
+            data=data,
+            **{**model.describe(), **processes, "system": system},
+        )
+        write_text(run.folder / "README.md", model_card(run.record, summary))
+        run.finish(summary)
+
+    trainer.world.on_main(write)
+
+
+def new_trainer(model: Model, settings: TrainSettings, run: Run) -> Trainer:
+    described, processes = model.describe(), World.current().size
+    sharing = f"; {processes} processes, {'sharded' if settings.shard else 'replicated'}" * (processes > 1)
+    log.info("Using %s; %s%s.", described["hardware"], described["dtype"], sharing)
     if not settings.full:
         torch.manual_seed(settings.seed)
         # The reference is scored without dropout, so with it the policy would differ before any step.

@@ -15,21 +15,22 @@ from itertools import islice
 import torch
 from accelerate import Accelerator
 from accelerate.state import AcceleratorState
+from torch.nn.parallel import DistributedDataParallel
 from torch.utils.checkpoint import checkpoint
 from transformers.modeling_layers import GradientCheckpointingLayer
 
-from preceptor.errors import PreceptorError, UsageError
-from preceptor.files import Json, as_jsonl, read_json, write_json, write_text
+from preceptor.errors import PreceptorError
+from preceptor.files import Json, as_jsonl, read_json, write_json, write_jsonl
 from preceptor.model.adapters import set_adapter_dropout
 from preceptor.model.hardware import Size
 from preceptor.model.load import Model
-from preceptor.model.packing import fill_rows
 from preceptor.progress import progress
 from preceptor.runs import METRICS_FILE, Run
 from preceptor.train import schedule
 from preceptor.train.checkpoint import Position, load_checkpoint, save_checkpoint
 from preceptor.train.objectives import Example, Objective, Totals
 from preceptor.train.settings import TrainSettings
+from preceptor.train.world import FILLER, World, accumulating, shard, whole
 
 log = logging.getLogger(__name__)
 SECONDS_BETWEEN_CHECKPOINTS = 180
@@ -39,6 +40,9 @@ PRECISION = {torch.float32: "no", torch.bfloat16: "bf16", torch.float16: "fp16"}
 class Trainer:
     def __init__(self, model: Model, objective: Objective, settings: TrainSettings, run: Run) -> None:
         self.model, self.objective, self.settings, self.run = model, objective, settings, run
+        self.world = World.current()
+        if settings.shard:
+            shard(model)
         self.weights = {
             name: weight for name, weight in model.network.named_parameters() if weight.requires_grad
         }
@@ -47,8 +51,6 @@ class Trainer:
         self.accelerator = Accelerator(
             cpu=model.hardware.device.type == "cpu", mixed_precision=PRECISION[model.dtype]
         )
-        if self.accelerator.num_processes > 1:
-            raise UsageError("Training runs in one process. Start it without torchrun or accelerate launch.")
         groups = [
             {
                 "params": [w for w in self.weights.values() if w.ndim > 1],
@@ -58,50 +60,70 @@ class Trainer:
         ]
         self._row_tokens = settings.row_tokens or model.hardware.training_row_tokens
         model.scorer.row_tokens = settings.row_tokens or model.scorer.row_tokens
-        self.scorer, self.optimizer = self.accelerator.prepare(
-            model.scorer, torch.optim.AdamW(groups, fused=True)
+        # This adds mixed precision and no more. Left to itself, Accelerate would replicate a sharded model.
+        self.scorer = self.accelerator.prepare_model(
+            model.scorer, device_placement=False, evaluation_mode=True
         )
+        if self.world.size > 1 and not settings.shard:
+            self.scorer = DistributedDataParallel(self.scorer, broadcast_buffers=False, init_sync=False)
+        self.optimizer = self.accelerator.prepare_optimizer(torch.optim.AdamW(groups, fused=True))
         self.position = Position()
         self._checkpoint = run.work / "checkpoint.safetensors"
         self._clock = time.perf_counter()
 
     def with_reference(self, examples: Sequence[Example]) -> list[Example]:
         """Before its first step the model is its own reference, so no second one is ever loaded."""
-        stored = self.run.work / "reference.json"
-        if not stored.exists():
-            scores = {}
-            with progress("Scoring with the reference", len(examples)) as meter:
-                for index, values in self.scorer.score([example.spans for example in examples]):
-                    scores[index] = values
-                    meter.advance()
-            write_json(stored, {"log_probs": [scores[index] for index in range(len(examples))]})
-        references = read_json(stored)["log_probs"]
+        references = self.stored_scores("reference", examples, "Scoring with the reference")
         return [
             replace(each, reference=tuple(values)) for each, values in zip(examples, references, strict=True)
         ]
 
-    def fit(self, training: Sequence[Example], validation: Sequence[Example], label: str) -> Position:
+    def stored_scores(self, name: str, examples: Sequence[Example], label: str) -> list[list[float]]:
+        """The log-probabilities now, or as they were when an interrupted run first came to this point."""
+        stored = self.run.work / f"{name}.json"
+        if not self.world.on_main(stored.exists):
+            with progress(label, math.ceil(len(examples) / self.world.size)) as meter:
+                scores = self.world.scores(
+                    self.model.scorer, [each.spans for each in examples], meter.advance
+                )
+            self.world.on_main(lambda: write_json(stored, {"log_probs": scores}))
+        found: list[list[float]] = self.world.on_main(lambda: read_json(stored)["log_probs"])
+        return found
+
+    def fit(
+        self,
+        training: Sequence[Example],
+        validation: Sequence[Example],
+        label: str,
+        order: schedule.Order = schedule.shuffled,
+        longest: int | None = None,
+    ) -> Position:
         settings, steps = self.settings, schedule.total_steps(len(training), self.settings)
-        self._recompute_activations_if_needed(training)
+        self._recompute_activations_if_needed(
+            longest or max(len(span) for each in training for span in each.spans)
+        )
         self._resume()
         if validation and not self.position.metrics:
             self._validate(validation)
         validate_every = settings.validate_every or max(5, math.ceil(steps / 4))
         saved = time.monotonic()
         with progress(label, steps, self.position.step) as meter, _deferred_interrupt() as interrupted:
-            for indices in islice(schedule.batches(len(training), settings), self.position.step, steps):
+            for indices in islice(
+                schedule.batches(len(training), settings, order), self.position.step, steps
+            ):
                 loss = self._step([training[index] for index in indices], steps)
                 step = self.position.step
                 if validation and (step % validate_every == 0 or step == steps):
                     self._validate(validation)
                 meter.advance(note=f"loss {loss:.3f}")
                 overdue = time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS
-                if interrupted.is_set() or (
-                    step % settings.save_every == 0 if settings.save_every else overdue
-                ):
+                due = step % settings.save_every == 0 if settings.save_every else overdue
+                # The processes must agree, since saving and stopping take all of them.
+                stop, due = map(any, zip(*self.world.gathered((interrupted.is_set(), due)), strict=True))
+                if stop or due:
                     self._save()
                     saved = time.monotonic()
-                if interrupted.is_set():
+                if stop:
                     raise KeyboardInterrupt
         self._count_time()
         return self.position
@@ -110,14 +132,20 @@ class Trainer:
         """Add the batch's gradient, one packed row at a time, and return its figures."""
         totals, figures = Totals.of(batch), defaultdict[str, float](float)
         sequences = [[span.inputs for span in example.spans] for example in batch]
-        for row in fill_rows(sequences, self._row_tokens):
-            log_probs = self.scorer([span for index in row for span in batch[index].spans])
-            reference = log_probs.new_tensor([value for index in row for value in batch[index].reference])
-            shares = self.objective(log_probs, reference, totals)
-            self.accelerator.backward(shares["loss"])
+        rows = self.world.rows(sequences, self._row_tokens)
+        for number, row in enumerate(rows, 1):
+            with accumulating(self.scorer, last=number == len(rows)):
+                log_probs = self.scorer([span for index in row for span in batch[index].spans] or [FILLER])
+                reference = log_probs.new_tensor([value for index in row for value in batch[index].reference])
+                shares = (
+                    self.objective(log_probs, reference, totals) if row else {"loss": 0 * log_probs.sum()}
+                )
+                # torch averages the processes' gradients, and shares of one batch have to add up.
+                self.accelerator.backward(shares["loss"] * self.world.size)
             for name, share in shares.items():
                 figures[name] += share.item()
-        return dict(figures)
+        parts = self.world.gathered(dict(figures))
+        return {name: sum(part.get(name, 0) for part in parts) for name in parts[0]}
 
     def _step(self, batch: Sequence[Example], steps: int) -> float:
         position = self.position
@@ -129,7 +157,7 @@ class Trainer:
         figures = self.accumulate(batch)
         set_adapter_dropout(self.model.network, active=False)
         limit = self.settings.max_grad_norm or math.inf
-        norm = float(self.accelerator.clip_grad_norm_(self.weights.values(), limit))
+        norm = float(whole(self.accelerator.clip_grad_norm_(self.weights.values(), limit)))
         # In fp16 an overflowing gradient is routine: the loss scaler skips that step.
         self._require_finite(figures["loss"] + (0 if self.accelerator.scaler else norm))
         self.optimizer.step()
@@ -140,8 +168,8 @@ class Trainer:
         return figures["loss"]
 
     def _validate(self, examples: Sequence[Example]) -> None:
-        scores = dict(self.scorer.score([example.spans for example in examples]))
-        log_probs = torch.tensor([value for index in range(len(examples)) for value in scores[index]])
+        scores = self.world.scores(self.model.scorer, [example.spans for example in examples])
+        log_probs = torch.tensor([value for own in scores for value in own])
         reference = torch.tensor([value for example in examples for value in example.reference])
         figures = self.objective(log_probs, reference, Totals.of(examples))
         self._require_finite(figures["loss"].item())
@@ -157,8 +185,9 @@ class Trainer:
     def _log(self, split: str, figures: Json) -> None:
         line = {"step": self.position.step, "split": split, **figures}
         self.position.metrics.append(line)
-        with (self.run.folder / METRICS_FILE).open("a", encoding="utf-8") as stream:
-            stream.write(as_jsonl([line]))
+        if self.world.is_main:
+            with (self.run.folder / METRICS_FILE).open("a", encoding="utf-8") as stream:
+                stream.write(as_jsonl([line]))
 
     def _count_time(self) -> None:
         now = time.perf_counter()
@@ -168,23 +197,23 @@ class Trainer:
         self._count_time()
         if self.accelerator.scaler:
             self.position.loss_scaler = self.accelerator.scaler.state_dict()
-        save_checkpoint(self._checkpoint, self.weights, self.optimizer, self.position)
+        save_checkpoint(self._checkpoint, self.weights, self.optimizer, self.position, self.world)
 
     def _resume(self) -> None:
-        if self._checkpoint.exists():
+        if self.world.on_main(self._checkpoint.exists):
             self.position = load_checkpoint(self._checkpoint, self.weights, self.optimizer)
             if self.accelerator.scaler and self.position.loss_scaler:
                 self.accelerator.scaler.load_state_dict(self.position.loss_scaler)
             log.info("Resuming after step %d.", self.position.step)
-        write_text(self.run.folder / METRICS_FILE, as_jsonl(self.position.metrics))
+        self.world.on_main(lambda: write_jsonl(self.run.folder / METRICS_FILE, self.position.metrics))
 
-    def _recompute_activations_if_needed(self, examples: Sequence[Example]) -> None:
-        longest = max(len(span) for example in examples for span in example.spans)
+    def _recompute_activations_if_needed(self, longest: int) -> None:
         tokens = max(longest, self._row_tokens)
         activations = (
             tokens * Size.of(self.model.network.config).activations_per_token * self.model.dtype.itemsize
         )
-        gradients_and_moments = 3 * sum(weight.nbytes for weight in self.weights.values())
+        trained = 4 * sum(weight.numel() for weight in self.weights.values())
+        gradients_and_moments = 3 * trained / (self.world.size if self.settings.shard else 1)
         if 1.5 * activations + gradients_and_moments > self.model.hardware.free_memory:
             log.info("Memory is short, so activations are recomputed in the backward pass.")
             # transformers' own switch works only in training mode, which would turn the model's dropout on.

@@ -2,22 +2,42 @@
 
 import math
 import random
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import count, islice
 
 from preceptor.train.settings import TrainSettings
+
+Order = Callable[[int, str], Iterator[int]]
 
 
 def total_steps(examples: int, settings: TrainSettings) -> int:
     return settings.max_steps or math.ceil(settings.epochs * math.ceil(examples / settings.batch_size))
 
 
-def batches(examples: int, settings: TrainSettings) -> Iterator[list[int]]:
+def shuffled(examples: int, seed: str) -> Iterator[int]:
+    return iter(random.Random(seed).sample(range(examples), examples))
+
+
+def interleaved(examples: int, seed: str) -> Iterator[int]:
+    """Needs no memory, and any stretch of it takes from each part of the range in proportion to its size."""
+    start, stride = random.Random(seed).randrange(examples), golden_stride(examples)
+    return ((start + place * stride) % examples for place in range(examples))
+
+
+@cache
+def golden_stride(size: int) -> int:
+    """Steps of this length visit every place once, and spread over the range as evenly as any can."""
+    ideal = round(size * (math.sqrt(5) - 1) / 2)
+    return next(stride for stride in count(ideal) if math.gcd(stride, size) == 1)
+
+
+def batches(examples: int, settings: TrainSettings, order: Order = shuffled) -> Iterator[list[int]]:
     """Without end. Each epoch has its own order and keeps its last, smaller batch."""
     for epoch in count():
-        order = random.Random(f"{settings.seed}/{epoch}").sample(range(examples), examples)
-        for start in range(0, examples, settings.batch_size):
-            yield order[start : start + settings.batch_size]
+        indices = order(examples, f"{settings.seed}/{epoch}")
+        while batch := list(islice(indices, settings.batch_size)):
+            yield batch
 
 
 def learning_rate(step: int, steps: int, settings: TrainSettings) -> float:

@@ -1,10 +1,11 @@
 """Settings of the training commands."""
 
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from preceptor.settings import Settings, listed
+from preceptor.settings import Settings, listed, one_or_more
 
 
 class TrainSettings(Settings):
@@ -39,16 +40,56 @@ class TrainSettings(Settings):
     row_tokens: int | None = Field(
         None, gt=0, exclude=True, description="Tokens per forward pass; fewer need less memory."
     )
+    processes: int = Field(
+        1, gt=0, le=64, exclude=True, description="Processes on this machine: one per GPU."
+    )
+    shard: bool = Field(
+        False,
+        exclude=True,
+        description="Divide weights and optimizer among the processes, in place of copying them.",
+    )
 
     @model_validator(mode="after")
     def _four_bit_weights_are_frozen(self) -> Self:
         if self.full and self.quantize:
             raise ValueError("4-bit weights cannot be trained, so choose either --full or --quantize")
+        if self.shard and self.quantize:
+            raise ValueError("4-bit weights cannot be divided, so choose either --shard or --quantize")
         return self
 
     @property
     def learning_rate(self) -> float:
         return self.lr or (2e-5 if self.full else 3e-4)
+
+
+class PretrainSettings(TrainSettings):
+    general: Annotated[list[str], BeforeValidator(one_or_more)] = Field(
+        [], description="General text to mix in against forgetting, and to measure it on; repeatable."
+    )
+    general_share: float = Field(0.2, ge=0, lt=1, description="Its share of the tokens; 0 only measures it.")
+    repeat: Annotated[list[str], BeforeValidator(listed)] = Field(
+        [], description="SOURCE=TIMES: how often a source's tokens count, such as guidelines=3 or web=0.5."
+    )
+    batch_size: int = Field(8, gt=0, description="Packed sequences per optimizer step.")
+    max_length: int = Field(
+        2048, gt=1, description="Tokens in a packed sequence; longer documents are split."
+    )
+    validation: float = Field(0.05, ge=0, description="Documents held out: a share, a count, or 0.")
+    validation_tokens: int = Field(50_000, gt=0, description="About the most held-out tokens of each kind.")
+
+    @field_validator("repeat")
+    @classmethod
+    def _each_is_a_source_and_a_number(cls, entries: list[str]) -> list[str]:
+        if not all(re.fullmatch(r"[^=]+=(?:\d{1,3}(?:\.\d+)?|\.\d+)", entry) for entry in entries):
+            raise ValueError("write SOURCE=TIMES, such as guidelines=3")
+        return entries
+
+    @property
+    def repeats(self) -> dict[str, float]:
+        return {
+            name.strip().lower().replace("-", "_"): float(times)
+            for name, times in (entry.split("=") for entry in self.repeat)
+        }
 
 
 class DpoSettings(TrainSettings):

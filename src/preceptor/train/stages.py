@@ -3,20 +3,69 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+from preceptor.data.corpus.parts import Source
+from preceptor.data.corpus.sources import distinct, find_sources
 from preceptor.data.exam_prompts import as_chat
 from preceptor.data.fingerprints import seen, trained_on
 from preceptor.data.records import Chat, Choice, Dataset, Preference, Skip, message
-from preceptor.errors import UsageError
-from preceptor.files import Json
+from preceptor.data.settings import DataSettings
+from preceptor.errors import UsageError, choices
+from preceptor.files import Json, digest
 from preceptor.model.answer import write_answers
-from preceptor.model.source import find_model
+from preceptor.model.source import ModelSource, find_model
 from preceptor.replies import GenerationSettings, Reply
-from preceptor.runs import claim
-from preceptor.train.settings import DpoSettings, TrainSettings
+from preceptor.runs import Run
+from preceptor.train.launch import launch, on_main
+from preceptor.train.settings import DpoSettings, PretrainSettings, TrainSettings
 
 log = logging.getLogger(__name__)
+
+
+def pretrain(
+    data: Sequence[str | Path],
+    model: str | Path,
+    out: Path,
+    settings: PretrainSettings,
+    reading: DataSettings | None = None,
+) -> Json:
+    """Continue pre-training on medical documents, mixed with the general ones that the settings name."""
+    source = _trainable(model, settings)
+    sources = on_main(lambda: _corpora(data, settings, reading or DataSettings(), out))
+    identities = {kind: [each.identity() for each in own] for kind, own in sources.items()}
+    request = {
+        "data": {"sha256": digest(identities)},
+        "model": source.identity(),
+        "settings": settings.model_dump(exclude={"general"}),
+    }
+    job = partial(_run_pretraining, source=source, sources=sources, settings=settings)
+    return launch(job, out, "pretrain", request, settings)
+
+
+def _corpora(
+    data: Sequence[str | Path], settings: PretrainSettings, reading: DataSettings, out: Path
+) -> dict[str, list[Source]]:
+    """A source that is named as general is not also medical, so one curated folder can serve for both."""
+    from preceptor.train.corpus import GENERAL, MEDICAL, check_documents
+
+    general = find_sources(settings.general, reading, out, settings.seed, "text") if settings.general else []
+    found = find_sources(data, reading, out, settings.seed, "text")
+    medical = [each for each in found if each.sha256 not in {other.sha256 for other in general}]
+    if not medical:
+        raise UsageError(
+            "There are no medical documents: the data holds none, or all are given as --general."
+        )
+    labelled = distinct([*medical, *general])
+    for name in settings.repeats.keys() - {each.label for each in labelled}:
+        raise UsageError(
+            f"--repeat: there is no source '{name}'. {choices(name, (s.label for s in labelled))}"
+        )
+    for each in labelled:
+        check_documents(each)
+    return {MEDICAL: labelled[: len(medical)], GENERAL: labelled[len(medical) :]}
 
 
 def sft(dataset: Dataset, model: str | Path, out: Path, settings: TrainSettings) -> Json:
@@ -61,20 +110,32 @@ def _train(
     out: Path,
     settings: TrainSettings,
 ) -> Json:
-    source = find_model(model, settings.quantize)
-    if source.weights and settings.full and source.quantize:
-        raise UsageError(
-            f"{model} was trained on 4-bit weights, which --full cannot train. Leave out --full."
-        )
+    source = _trainable(model, settings)
     if dataset.system is not None:
         source = replace(source, system=dataset.system or None)
     request = {"data": dataset.identity(), "model": source.identity(), "settings": settings.model_dump()}
-    with claim(out, command, request) as run:
-        if run.finished:
-            log.info("%s is already finished.", out)
-        else:
-            # Importing torch takes seconds, so it waits until everything that can be checked has been.
-            from preceptor.train.job import train
+    job = partial(_run_training, source=source, dataset=dataset, records=records, settings=settings)
+    return launch(job, out, command, request, settings)
 
-            train(run, source, dataset, records, settings)
-        return {"run": str(out), **run.summary}
+
+def _trainable(model: str | Path, settings: TrainSettings) -> ModelSource:
+    source = find_model(model, settings.quantize)
+    if source.weights and source.quantize and (settings.full or settings.shard):
+        flag = "--full" if settings.full else "--shard"
+        raise UsageError(
+            f"{model} was trained on 4-bit weights, which {flag} cannot work on. Leave out {flag}."
+        )
+    return source
+
+
+# Importing torch takes seconds, so these wait until everything that can be checked has been.
+def _run_training(run: Run, **arguments: Any) -> None:
+    from preceptor.train.job import train
+
+    train(run, **arguments)
+
+
+def _run_pretraining(run: Run, **arguments: Any) -> None:
+    from preceptor.train.pretraining import pretrain
+
+    pretrain(run, **arguments)

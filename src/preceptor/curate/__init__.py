@@ -1,0 +1,1 @@
+"""From raw documents to a corpus: repair, filter, decontaminate, scrub and remove duplicates."""

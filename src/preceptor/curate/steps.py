@@ -1,0 +1,253 @@
+"""The steps that datatrove runs. A dropped row travels on with its reason, to be kept aside."""
+
+import json
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from datatrove.data import Document
+from datatrove.pipeline.base import PipelineStep
+from loguru import logger
+
+from preceptor.curate.duplicates import SIGNATURE, find_duplicates, signature
+from preceptor.curate.job import Job
+from preceptor.curate.scrub import scrubbed
+from preceptor.curate.tally import BENCHMARK_ITEM, Tally
+from preceptor.curate.texts import asked_and_answered, repaired, texts_of, with_texts
+from preceptor.curate.twins import EXACT, NEAR
+from preceptor.curate.words import hashed, trigrams, words_of
+from preceptor.data.corpus.stream import Unusable, read_source
+from preceptor.data.curated import DATA_FOLDER, REJECTS_FOLDER, data_file
+from preceptor.data.splits import group_key
+from preceptor.files import Json, as_jsonl, digest, replacing, write_json
+
+# datatrove logs the values of variables with a failure, and those would be patients' text.
+logger.disable("datatrove")
+Documents = Iterator[Document]
+
+
+class Step(PipelineStep):  # type: ignore[misc]
+    type = "Preceptor"
+
+    def __init__(self, job: Job) -> None:
+        self.name = type(self).__name__
+        super().__init__()
+        self.job = job
+
+    def run(self, data: Documents, rank: int = 0, world_size: int = 1) -> Documents:
+        for document in data:
+            row = document.metadata
+            row["reason"] = row["reason"] or self.verdict(row)
+            yield document
+
+    def verdict(self, row: Json) -> str | None:
+        """Why the row is dropped, or None to keep it."""
+        raise NotImplementedError
+
+
+class Read(Step):
+    def run(self, data: Documents, rank: int = 0, world_size: int = 1) -> Documents:
+        for source, part in self.job.tasks[rank]:
+            for found in read_source(source, [part], self.job.settings.keep_empty):
+                if isinstance(found, Unusable):
+                    record = {"id": found.id, "text": found.text}
+                    row: Json = {"kind": None, "reason": found.reason, "detail": found.detail}
+                else:
+                    record, row = found.to_json(), {"kind": found.kind, "reason": None, "detail": ""}
+                row |= {"record": record, "source": source.label, "instruction": source.instruction}
+                yield Document("", found.id, metadata=row)
+
+
+class Repair(Step):
+    def verdict(self, row: Json) -> str | None:
+        mended = with_texts(row["record"], repaired)
+        row["repaired"] = list(texts_of(mended)) != list(texts_of(row["record"]))
+        _hold(row, mended)
+        return None
+
+
+class Filter(Step):
+    """Only what is plainly not language goes: rules for the web would drop dose tables and notes."""
+
+    def verdict(self, row: Json) -> str | None:
+        text, hashes, least = row["text"], row["hashes"], self.job.settings.min_tokens
+        if not len(hashes):
+            return "no words"
+        if text.count("\ufffd") > max(3, len(text) / 20):
+            return "garbled"
+        if len(hashes) > 100 and len(np.unique(trigrams(hashes))) < len(hashes) / 10:
+            return "repetitive"
+        if least and row["kind"] != "choice":
+            sides = asked_and_answered(row["record"])
+            count = self.job.count_tokens or (lambda side: len(words_of(side)))
+            if any(count(side) < least for side in sides if side):
+                return f"under {least} tokens"
+        return None
+
+
+class Decontaminate(Step):
+    def verdict(self, row: Json) -> str | None:
+        row["overlap"] = self.job.test_items and self.job.test_items.found_in(row["hashes"], row["asked"])
+        return BENCHMARK_ITEM if row["overlap"] else None
+
+
+class Scrub(Step):
+    """It runs on dropped rows too, and before anything is written."""
+
+    def run(self, data: Documents, rank: int = 0, world_size: int = 1) -> Documents:
+        assert self.job.find_names
+        for number, document in enumerate(data, 1):
+            row = document.metadata
+            texts, row["scrubbed"] = scrubbed(list(texts_of(row["record"])), self.job.find_names)
+            remaining = iter(texts)
+            record = with_texts(row["record"], lambda _, remaining=remaining: next(remaining))  # type: ignore[misc]
+            # An id may be a file's name or a record number.
+            record["id"], row["detail"] = f"{rank}-{number}", ""
+            if record.get("group"):
+                record["group"] = digest([self.job.salt, group_key(record["group"])])[:16]
+            _hold(row, record)
+            yield document
+
+
+class Stage(Step):
+    """Writes the rows, and the signatures of those still kept, for the search for duplicates."""
+
+    def run(self, data: Documents, rank: int = 0, world_size: int = 1) -> Documents:
+        with (
+            replacing(self.job.staged(rank, "jsonl")) as lines,
+            replacing(self.job.staged(rank, "sig")) as signed,
+        ):
+            with lines.open("wb") as stream, signed.open("wb") as signatures:
+                for row in (document.metadata for document in data):
+                    if not row["reason"]:
+                        entry = (rank, stream.tell(), *signature(row["kind"], row["asked"], row["hashes"]))
+                        signatures.write(np.array([entry], SIGNATURE).tobytes())
+                        row["tokens"] = (
+                            self.job.count_tokens(row["text"])
+                            if self.job.count_tokens
+                            else len(row["hashes"])
+                        )
+                    stored = {key: row[key] for key in _STORED if row.get(key)}
+                    stream.write(as_jsonl([stored]).encode())
+            signatures_by_task = np.fromfile(signed, SIGNATURE)
+            signatures_by_task[np.argsort(signatures_by_task["family"], kind="stable")].tofile(signed)
+        return iter(())
+
+
+_STORED = (
+    "record",
+    "kind",
+    "source",
+    "instruction",
+    "reason",
+    "detail",
+    "tokens",
+    "repaired",
+    "scrubbed",
+    "overlap",
+)
+DUPLICATE = np.dtype(
+    [("task", "<u4"), ("offset", "<u8"), ("of_task", "<u4"), ("of_offset", "<u8"), ("near", "?")]
+)
+
+
+class FindDuplicates(Step):
+    """Each task takes one range of the families, from every task's signatures."""
+
+    def run(self, data: Documents, rank: int = 0, world_size: int = 1) -> Documents:
+        job, own = self.job, [np.empty(0, SIGNATURE)]
+        bounds = np.array([2**64 * rank // world_size, 2**64 * (rank + 1) // world_size - 1], np.uint64)
+        for path in (job.staged(task, "sig") for task in range(len(job.tasks))):
+            if path.stat().st_size:
+                stored = np.memmap(path, SIGNATURE, "r")
+                families = stored["family"]
+                own.append(
+                    np.array(stored[bisect_left(families, bounds[0]) : bisect_right(families, bounds[1])])
+                )
+        signatures = np.concatenate(own)
+        signatures = signatures[np.lexsort((signatures["offset"], signatures["task"]))]
+        places = signatures[["task", "offset"]]
+
+        @lru_cache(maxsize=64)
+        def text_at(index: int) -> str:
+            return "\n".join(asked_and_answered(_staged_row(job, *places[index])["record"]))
+
+        found = [
+            (*places[index], *places[earlier], reason == NEAR)
+            for index, earlier, reason in find_duplicates(signatures, text_at, job.settings.similarity)
+        ]
+        with replacing(job.duplicates(rank)) as scratch, scratch.open("wb") as stream:
+            np.save(stream, np.array(found, DUPLICATE))
+        return iter(())
+
+
+class Write(Step):
+    def run(self, data: Documents, rank: int = 0, world_size: int = 1) -> Documents:
+        tally, streams = Tally(), dict[Path, Any]()
+        with ExitStack() as files:
+            for row in self._rows(rank):
+                tally.add(row)
+                record = row["record"]
+                if reason := row.get("reason"):
+                    folder = self.job.out / REJECTS_FOLDER / re.sub(r"\W+", "-", reason).strip("-")
+                    path = folder / f"{rank:05}.jsonl"
+                    record |= {
+                        key: row[key]
+                        for key in ("source", "reason", "detail", "overlap", "duplicate_of")
+                        if key in row
+                    }
+                else:
+                    path = self.job.out / DATA_FOLDER / data_file(row["source"], row["kind"], rank)
+                    record = _instructed(record, row.get("instruction"))
+                if path not in streams:
+                    streams[path] = files.enter_context(
+                        files.enter_context(replacing(path)).open("w", encoding="utf-8")
+                    )
+                streams[path].write(as_jsonl([record]))
+        write_json(self.job.tally(rank), tally.to_json())
+        return iter(())
+
+    def _rows(self, task: int) -> Iterator[Json]:
+        duplicates: dict[int, tuple[int, ...]] = {}
+        for finder in range(len(self.job.tasks)):
+            found = np.load(self.job.duplicates(finder), mmap_mode="r")
+            start, end = bisect_left(found["task"], task), bisect_right(found["task"], task)
+            duplicates |= {entry[1]: entry[2:] for entry in found[start:end].tolist()}
+        offset = 0
+        with self.job.staged(task, "jsonl").open("rb") as stream:
+            for line in stream:
+                row = json.loads(line)
+                if offset in duplicates:
+                    *place, near = duplicates[offset]
+                    original = _staged_row(self.job, *place)
+                    row["reason"] = NEAR if near else EXACT
+                    row["duplicate_of"] = {"source": original["source"], "id": original["record"]["id"]}
+                offset += len(line)
+                yield row
+
+
+def _hold(row: Json, record: Json) -> None:
+    """Sets a row's record, and what the later steps compare it by."""
+    asked, answered = asked_and_answered(record)
+    text = f"{asked}\n{answered}"
+    row.update(record=record, asked=asked, text=text, hashes=hashed(words_of(text)))
+
+
+def _staged_row(job: Job, task: int, offset: int) -> Json:
+    with job.staged(task, "jsonl").open("rb") as stream:
+        stream.seek(offset)
+        row: Json = json.loads(stream.readline())
+    return row
+
+
+def _instructed(record: Json, instruction: str | None) -> Json:
+    """The prompt is added last, so that it makes no row look longer, or like another, or unlike its copy."""
+    turns = record.get("messages") or record.get("prompt") or ()
+    for turn in [turn for turn in turns if turn["role"] == "user" and instruction][:1]:
+        turn["content"] = f"{instruction}\n\n{turn['content']}"
+    return record

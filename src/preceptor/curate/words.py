@@ -1,0 +1,58 @@
+"""Words as they are compared. Numbers, signs, units, negations and sides are kept, and marked as critical."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+Hashes = NDArray[np.uint64]
+SIGNS = "+−<>≤≥±%/^=~×↑↓°"
+# A hyphen between two letters only joins words. Any other may be a minus sign, or the sign in "Rh-".
+_WORD = re.compile(
+    rf"[^\W\d_]+|(?:(?<![\w.])\.)?\d+(?:[.,·]\d+)*|[{SIGNS}]|[-–](?:(?<![^\W\d].)|(?![^\W\d]))"
+)
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+NEGATIONS = word_set(
+    "no not never none nor neither without cannot non denies denied deny absent negative nil"
+)
+SIDES = word_set("left right bilateral unilateral bilaterally ipsilateral contralateral lt rt l r")
+UNITS = word_set("mg mcg µg μg ug ng pg kg g ml µl μl dl mmol µmol μmol umol nmol mol meq iu miu u mmhg gy")
+_CRITICAL = NEGATIONS | SIDES | UNITS
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text.lower().replace("n't", " not").replace("n’t", " not"))
+
+
+def is_critical(word: str) -> bool:
+    return word in _CRITICAL or not word.isalpha()
+
+
+class _Hashes(dict[str, int]):
+    """Most words come again and again. The lowest bit of a hash says whether the word is critical."""
+
+    def __missing__(self, word: str) -> int:
+        if len(self) > 500_000:
+            self.clear()
+        value = self[word] = xxh3_64_intdigest(word.encode()) & ~1 | is_critical(word)
+        return value
+
+
+_hashes = _Hashes()
+
+
+def hashed(words: Sequence[str]) -> Hashes:
+    return np.fromiter(map(_hashes.__getitem__, words), np.uint64, len(words))
+
+
+def trigrams(hashes: Hashes) -> Hashes:
+    """A hash of every three words in a row; of each word, if there are fewer."""
+    return hashes if len(hashes) < 3 else (hashes[:-2] * _ODD + hashes[1:-1]) * _ODD + hashes[2:]

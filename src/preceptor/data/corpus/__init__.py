@@ -1,0 +1,1 @@
+"""Reading corpora of any size, a part at a time, from documents and tables alike."""

@@ -1,0 +1,34 @@
+"""The layout of a folder that `curate` wrote, so that later commands read its data and never its rejects."""
+
+from pathlib import Path
+
+from preceptor.errors import UsageError, choices
+from preceptor.runs import is_run, open_run
+
+DATA_FOLDER, REJECTS_FOLDER = "data", "rejects"
+
+
+def data_file(source: str, kind: str, task: int) -> str:
+    return f"{source}.{kind}.{task:05}.jsonl"
+
+
+def kind_of(file: Path) -> str:
+    return file.name.split(".")[1]
+
+
+def curated_files(data: str) -> dict[str, list[Path]] | None:
+    """Each source's files, for DIR, DIR/data or DIR:SOURCE. None if `data` is no curated folder."""
+    folder, wanted = Path(data).expanduser(), ""
+    if not folder.exists():
+        name, _, wanted = data.rpartition(":")
+        folder = Path(name or data).expanduser()
+    folder = folder.parent if folder.name == DATA_FOLDER and is_run(folder.parent) else folder
+    if not is_run(folder) or (run := open_run(folder)).record["command"] != "curate":
+        return None
+    if not run.finished:
+        raise UsageError(f"{folder} is unfinished. Repeat the command that started it.")
+    labels = [source["source"] for source in run.summary["sources"] if source["rows"]]
+    if wanted and wanted.lower() not in labels:
+        raise UsageError(f"{folder} has no source '{wanted}'. {choices(wanted, labels)}")
+    chosen = [wanted.lower()] if wanted else labels
+    return {label: sorted((folder / DATA_FOLDER).glob(f"{label}.*.jsonl")) for label in chosen}

@@ -1,0 +1,48 @@
+"""Models that are handed to the curation steps. Each is loaded where it is first used, once per process."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from preceptor.errors import UsageError, first_line
+from preceptor.model.source import find_model
+
+
+class NameModel:
+    def __init__(self, model: str) -> None:
+        self._model = model
+
+    def __call__(self, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
+        """Where each text has a person's name."""
+        from preceptor.model.encoders import names
+
+        return names(_name_encoder(self._model), texts)
+
+
+class TokenCounter:
+    def __init__(self, model: str) -> None:
+        self._model = model
+        _tokenizer(model)
+
+    def __call__(self, text: str) -> int:
+        return len(_tokenizer(self._model).encode(text, add_special_tokens=False))
+
+
+@cache
+def _name_encoder(model: str) -> Any:
+    from preceptor.model.encoders import Encoder
+
+    return Encoder(find_model(model), "AutoModelForTokenClassification", "a name model")
+
+
+@cache
+def _tokenizer(model: str) -> Any:
+    import transformers
+
+    base = find_model(model).weights
+    try:
+        loaded = transformers.AutoTokenizer.from_pretrained(base.location, **base.loading_options())
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{model} has no tokenizer that can be loaded ({first_line(error)}).") from None
+    loaded.backend_tokenizer.no_truncation()
+    return loaded.backend_tokenizer

@@ -1,0 +1,88 @@
+"""The documents of a pre-training run: which are medical, which are general, and which are held out."""
+
+import heapq
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, islice
+
+from xxhash import xxh3_64_intdigest
+
+from preceptor.data.corpus.parts import Source
+from preceptor.data.corpus.stream import UNREADABLE_FILE, Unusable, read_source
+from preceptor.data.records import Text, counted
+from preceptor.data.splits import group_key
+from preceptor.errors import UsageError
+from preceptor.train.settings import PretrainSettings
+
+MEDICAL, GENERAL = "medical", "general"
+CHARACTERS_PER_TOKEN = 4
+# A book, or a corpus in a few files, can only be held out by the passage.
+FEW_DOCUMENTS, LONG_DOCUMENT = 20, 100_000
+_PASSAGE = re.compile(r".{1,2000}(?=\s|\Z)|.{2000}", re.S)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The sources of one kind. A text is held out if its key is at most `threshold`."""
+
+    sources: Sequence[Source]
+    seed: int
+    by_passage: bool = False
+    threshold: int = -1
+
+    @classmethod
+    def dividing(cls, sources: Sequence[Source], settings: PretrainSettings) -> "Corpus":
+        """Reads everything once, but keeps only the lowest keys, so memory stays the same."""
+        documents = (text for source in sources for text in _documents(source, Counter()))
+        corpus = cls(sources, settings.seed, len(list(islice(documents, FEW_DOCUMENTS))) < FEW_DOCUMENTS)
+        budget = settings.validation_tokens * CHARACTERS_PER_TOKEN
+        lowest: list[tuple[int, int]] = []
+        count = held = 0
+        for source in sources:
+            for key, text in (
+                each for document in _documents(source, Counter()) for each in corpus._keyed(document)
+            ):
+                heapq.heappush(lowest, (-key, len(text)))
+                count, held = count + 1, held + len(text)
+                while held - lowest[0][1] >= budget:
+                    held -= heapq.heappop(lowest)[1]
+        wanted = settings.validation if settings.validation >= 1 else settings.validation * count
+        keys = sorted(-key for key, _ in lowest)[
+            : min(max(round(wanted), settings.validation > 0), count - 1)
+        ]
+        return replace(corpus, threshold=max(keys, default=-1))
+
+    def texts(self, source: Source, skipped: Counter[str]) -> Iterator[tuple[bool, Text]]:
+        """Each document, or run of passages, and whether it is held out."""
+        for document in _documents(source, skipped):
+            for held_out, run in groupby(self._keyed(document), lambda entry: entry[0] <= self.threshold):
+                yield held_out, replace(document, text="".join(text for _, text in run))
+
+    def _keyed(self, document: Text) -> Iterator[tuple[int, str]]:
+        """Copies of a text share a key, and so do the notes of one patient."""
+        divided = not document.group and (self.by_passage or len(document.text) > LONG_DOCUMENT)
+        for text in _PASSAGE.findall(document.text) if divided else [document.text]:
+            name = group_key(document.group) or " ".join(text.casefold().split())
+            yield xxh3_64_intdigest(name.encode(), self.seed), text
+
+
+def check_documents(source: Source) -> None:
+    skipped = Counter[str]()
+    if not list(islice(_documents(source, skipped), 1)):
+        raise UsageError(
+            f"{source.data} holds no documents ({counted(skipped) or 'it is empty'}). Name a table's "
+            f"column with "
+            "--text; questions and answers are for `preceptor sft`."
+        )
+
+
+def _documents(source: Source, skipped: Counter[str]) -> Iterator[Text]:
+    for record in read_source(source):
+        if isinstance(record, Unusable) and record.reason == UNREADABLE_FILE and not source.parts[0].name:
+            raise UsageError(record.detail)
+        if isinstance(record, Text):
+            yield record
+        else:
+            skipped[record.reason if isinstance(record, Unusable) else "not a document"] += 1

@@ -1,0 +1,112 @@
+"""Starting one training job in this process, in several of its own, or as one of torchrun's."""
+
+import atexit
+import os
+import signal
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, TypeVar
+
+from preceptor.errors import PreceptorError, UsageError
+from preceptor.files import Json
+from preceptor.progress import log, log_to_console
+from preceptor.runs import Run, claim, open_run
+from preceptor.train.settings import TrainSettings
+
+T = TypeVar("T")
+Job = Callable[[Run], None]
+
+
+def under_torchrun() -> bool:
+    return int(os.environ.get("WORLD_SIZE", 1)) > 1 and "LOCAL_RANK" in os.environ
+
+
+def launch(job: Job, out: Path, command: str, request: Json, settings: TrainSettings) -> Json:
+    """Claims `out`, and runs the job unless it has finished before."""
+    if under_torchrun() and settings.processes > 1:
+        raise UsageError("torchrun starts the processes itself, so leave out --processes.")
+    if settings.shard and settings.processes == 1 and not under_torchrun():
+        raise UsageError("--shard divides a model among processes, so it needs --processes or torchrun.")
+    with ExitStack() as held:
+        run = on_main(lambda: held.enter_context(claim(out, command, request)))
+        if run.finished:
+            log.info("%s is already finished.", out)
+        elif settings.processes > 1:
+            _spawn(job, run, settings.processes)
+        else:
+            job(run)
+    return {"run": str(out), **on_main(lambda: open_run(out).summary)}
+
+
+def on_main(work: Callable[[], T]) -> T:
+    """Under torchrun, done by the first process for all of them."""
+    if not under_torchrun():
+        return work()
+    from torch import distributed
+
+    from preceptor.train.world import World, join
+
+    if not distributed.is_initialized():
+        join()
+        atexit.register(distributed.destroy_process_group)
+    return World.current().on_main(work)
+
+
+def _spawn(job: Job, run: Run, processes: int) -> None:
+    import torch
+
+    multiprocessing: Any = torch.multiprocessing
+    failures = multiprocessing.get_context("spawn").SimpleQueue()
+    with tempfile.TemporaryDirectory() as meeting:
+        arguments = (processes, Path(meeting, "store").as_uri(), job, run, failures)
+        workers = multiprocessing.start_processes(_work, arguments, processes, join=False)
+        stopping = False
+        while True:
+            try:
+                if workers.join(grace_period=10):
+                    break
+            except KeyboardInterrupt:
+                # The workers ignore the terminal, so that each is told exactly once to save and stop.
+                for worker in workers.processes:
+                    worker.kill() if stopping else worker.terminate()
+                stopping = True
+            except (multiprocessing.ProcessExitedException, multiprocessing.ProcessRaisedException) as error:
+                if stopping:
+                    break
+                if not failures.empty():
+                    raise failures.get() from None
+                raise PreceptorError(f"A training process failed: {str(error).strip()}") from None
+    if stopping and not open_run(run.folder).finished:
+        raise KeyboardInterrupt
+
+
+def _work(rank: int, processes: int, store: str, job: Job, run: Run, failures: Any) -> None:
+    import torch
+
+    from preceptor.train.world import join
+
+    os.setpgrp()
+    # Were the parent killed, its lock would be gone, and workers must not write on without it.
+    torch.multiprocessing._prctl_pr_set_pdeathsig(signal.SIGKILL)  # type: ignore[attr-defined]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    loopback = "lo0" if sys.platform == "darwin" else "lo"
+    os.environ.update(
+        RANK=str(rank), LOCAL_RANK=str(rank), GLOO_SOCKET_IFNAME=loopback, NCCL_SOCKET_IFNAME=loopback
+    )
+    os.environ.update(WORLD_SIZE=str(processes), LOCAL_WORLD_SIZE=str(processes))
+    threads = max(1, torch.get_num_threads() // processes)
+    os.environ["OMP_NUM_THREADS"] = str(threads)
+    torch.set_num_threads(threads)
+    log_to_console()
+    try:
+        join(store)
+        job(run)
+    except (PreceptorError, OSError) as error:
+        failures.put(error)
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    torch.distributed.destroy_process_group()
