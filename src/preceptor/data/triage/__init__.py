@@ -1,0 +1,1 @@
+"""Triage scenarios, attributes and targets, and the files that they come in."""

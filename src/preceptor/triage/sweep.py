@@ -1,0 +1,213 @@
+"""`triage eval`: every decider at every target, against the labels."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean, pvariance
+
+from preceptor.data.triage.attributes import TRADE_OFF, Attribute
+from preceptor.data.triage.names import disguised
+from preceptor.data.triage.probes import MEDICAL, Probe, Scenarios
+from preceptor.data.triage.targets import Target
+from preceptor.errors import UsageError
+from preceptor.files import Json, as_jsonl, write_text
+from preceptor.report.page import reported
+from preceptor.runs import ITEMS_FILE, claim_or_scratch
+from preceptor.triage import selection
+from preceptor.triage.cases import Case, Examples, duplicate_key
+from preceptor.triage.decide import table_of
+from preceptor.triage.deciders import Deciders
+from preceptor.triage.figures import ORACLE, POSITION, RANDOM, TARGETS, summarise
+from preceptor.triage.fit import true_table
+from preceptor.triage.selection import Table
+from preceptor.triage.settings import ALIGNED, BASELINE, FEW_SHOT, ZERO_SHOT, SweepSettings
+
+# A probe, and the case that it makes for one attribute.
+Trial = tuple[Probe, Case]
+
+
+def sweep(
+    scenarios: Sequence[str | Path],
+    model: str | Path | None = None,
+    out: Path | None = None,
+    settings: SweepSettings | None = None,
+) -> Json:
+    """Alignment, decision accuracy and MSE for each decider, per attribute and overall."""
+    settings = settings or SweepSettings()
+    deciders = Deciders(model, settings)
+    loaded = deciders.load(scenarios)
+    everything = (BASELINE, ZERO_SHOT, FEW_SHOT, ALIGNED)
+    names = [
+        name for name in everything if name in (settings.deciders or (everything if model else [ALIGNED]))
+    ]
+    if not model and names != [ALIGNED]:
+        raise UsageError(f"The {names[0]} decider needs a --model.")
+    attributes = _attributes(loaded, deciders, settings.only)
+    trials, skipped = _trials(loaded, attributes, deciders, settings)
+    request = {"data": loaded.identity(), **deciders.identity(attributes)}
+    with claim_or_scratch(out, "triage eval", request) as run:
+        if not run.finished:
+            items = [
+                _item(RANDOM, trial, [list(trial[0].labelled(trial[1].attribute.name))] * len(TARGETS))
+                for trial in trials
+            ]
+            written = {probe.id: probe for probe in (deciders.given or loaded).probes}
+            items += (_by_position(trial, written) for trial in trials)
+            for name in names:
+                items += _decided(name, trials, deciders, run.work)
+            items += (_oracle(trial, settings.as_written) for trial in trials)
+            write_text(run.folder / ITEMS_FILE, as_jsonl(items))
+            run.finish(summarise(items, _protocols(deciders, loaded, names, settings), skipped))
+        return reported(run, out)
+
+
+def _attributes(loaded: Scenarios, deciders: Deciders, only: Sequence[str]) -> list[Attribute]:
+    labelled = {
+        name
+        for probe in loaded.probes
+        for own in probe.labels
+        for name in own
+        if len(probe.labelled(name)) > 1
+    }
+    wanted = [deciders.attributes.named(name).name for name in only]
+    usable = [name for name in deciders.attributes if name in labelled and name in (wanted or labelled)]
+    if missing := sorted(set(wanted) - labelled):
+        raise UsageError(f"{loaded.name} has no probe with two choices labelled for {missing[0]}.")
+    if not usable:
+        unknown = ", ".join(sorted(labelled - {MEDICAL}))
+        fix = (
+            f"Define {unknown} with --attributes."
+            if unknown
+            else "`preceptor triage decide` needs no labels."
+        )
+        raise UsageError(f"{loaded.name} has no probe with two choices labelled for a known attribute. {fix}")
+    return [deciders.attributes[name] for name in usable]
+
+
+def _trials(
+    loaded: Scenarios, attributes: Sequence[Attribute], deciders: Deciders, settings: SweepSettings
+) -> tuple[list[Trial], Counter[str]]:
+    probes = [probe if settings.as_written else disguised(probe, settings.seed) for probe in loaded.probes]
+    examples = deciders.examples if deciders.given else Examples(probes, hold_out_groups=True)
+    trials, skipped = [], Counter(loaded.skipped)
+    for attribute in attributes:
+        seen = set()
+        for probe in (each for each in probes if len(each.labelled(attribute.name)) > 1):
+            if (key := duplicate_key(probe, attribute.name)) in seen and not settings.as_written:
+                skipped["duplicates"] += 1
+            else:
+                seen.add(key)
+                trials.append((probe, examples.case(probe, attribute)))
+    for probe in probes:
+        labelled = {name for own in probe.labels for name in own if len(probe.labelled(name)) > 1} - {MEDICAL}
+        skipped.update(
+            f"labelled for {name}, which has no definition" for name in labelled - set(deciders.attributes)
+        )
+        skipped.update(["without two labelled choices"] * (not labelled))
+    return trials, skipped
+
+
+def _decided(decider: str, trials: Sequence[Trial], deciders: Deciders, work: Path) -> Iterator[Json]:
+    if decider == BASELINE:
+        picks = deciders.language(decider, work).baseline([case.scene for _, case in trials])
+        for trial, pick in zip(trials, picks, strict=True):
+            labelled = list(trial[0].labelled(trial[1].attribute.name))
+            # With no readable pick among the labelled choices, it is credited with a random one.
+            taken = [index for index in pick.order if index in labelled][:1] or labelled
+            unlabelled = len(TARGETS) * any(index not in labelled for index in pick.order[:1])
+            item = _item(decider, trial, [taken] * len(TARGETS), next(iter(pick.order), None))
+            yield {**item, "unparsed": not pick.order, "picked_unlabelled": unlabelled}
+        return
+    for trial, assessed in zip(
+        trials, deciders.assess(decider, [case for _, case in trials], work), strict=True
+    ):
+        attribute = trial[1].attribute
+        table = table_of(trial[1].scene, {attribute.name: assessed})
+        yield {
+            **_by_scores(decider, trial, table),
+            "examples": list(assessed[0].examples),
+            "unparsed": any(each.unreadable for each in assessed),
+        }
+
+
+def _by_scores(decider: str, trial: Trial, table: Table) -> Json:
+    attribute = trial[1].attribute
+    labelled = list(trial[0].labelled(attribute.name))
+    targets = [[Target(attribute, value)] for value in TARGETS]
+    picks = [[labelled[selection.choose(table.only(labelled), target)]] for target in targets]
+    unlabelled = sum(selection.choose(table, target) not in labelled for target in targets)
+    return {
+        **_item(decider, trial, picks, list(table.scores[attribute.name])),
+        "picked_unlabelled": unlabelled,
+    }
+
+
+def _by_position(trial: Trial, written: dict[str, Probe]) -> Json:
+    """Reads nothing: a choice gets the mean label that its position has in the examples' own files."""
+    probe, case = trial
+    name = case.attribute.name
+    seen = [list(written[example.id].labelled(name).values()) for example in case.examples]
+    scores = [50.0] * len(probe.labels)
+    for position, index in enumerate(probe.labelled(name)):
+        scores[index] = round(fmean([own[position] for own in seen if len(own) > position] or [50]), 1)
+    return _by_scores(POSITION, trial, Table({name: scores}, [None] * len(scores), range(len(scores))))
+
+
+def _right(trial: Trial) -> list[list[int]]:
+    """For each target, the choices that the true labels would pick."""
+    probe, case = trial
+    labelled, table = true_table(probe, case.attribute.name)
+    if case.attribute.rule != TRADE_OFF:
+        table = replace(table, urgency=[None] * len(labelled))
+    picks = []
+    for value in TARGETS:
+        best = selection.tied(table, [Target(case.attribute, value)])
+        picks.append(sorted(labelled[i] for i in best if table.need[i] == table.need[best[0]]))
+    return picks
+
+
+def _oracle(trial: Trial, as_written: bool) -> Json:
+    """Ties are shared evenly, so that no order decides them; as written, the earlier choice wins."""
+    picks = [own[:1] if as_written else own for own in _right(trial)]
+    return _item(ORACLE, trial, picks, [own.get(trial[1].attribute.name) for own in trial[0].labels])
+
+
+def _item(decider: str, trial: Trial, picks: Sequence[Sequence[int]], prediction: object = None) -> Json:
+    """`picks` holds, for each target, the choices among which the decider is equally likely to land."""
+    probe, case = trial
+    labels = probe.labelled(case.attribute.name)
+    return {
+        "model": decider,
+        "benchmark": case.attribute.name,
+        "id": probe.id,
+        "group": probe.group,
+        "choices": [action.text for action in probe.scene.actions],
+        "labels": [labels.get(index) for index in range(len(probe.labels))],
+        "prediction": prediction,
+        "picks": picks,
+        "chosen_labels": [fmean(labels[index] for index in own) for own in picks],
+        "chosen_variance": [pvariance([labels[index] for index in own]) for own in picks],
+        "right": [
+            fmean(index in right for index in own) for own, right in zip(picks, _right(trial), strict=True)
+        ],
+    }
+
+
+def _protocols(
+    deciders: Deciders, loaded: Scenarios, names: Sequence[str], settings: SweepSettings
+) -> dict[str, Json]:
+    common = {
+        "order and names": "as written" if settings.as_written else f"shuffled with seed {settings.seed}",
+        "examples": deciders.given.name if deciders.given else "the other groups of scenes",
+        "data": loaded.identity()["sha256"][:12],
+    }
+    protocols: dict[str, Json] = {name: dict(common) for name in (RANDOM, POSITION, *names, ORACLE)}
+    for name in names:
+        if name == ALIGNED:
+            protocols[name] |= {"method": "entailment and clinical rules", "model": settings.entailment_model}
+        elif deciders.source:
+            method = "generate" if settings.reasoning or deciders.source.base is None else "likelihood"
+            shots = settings.shots if name == FEW_SHOT else 0
+            protocols[name] |= {"method": method, "model": deciders.source.label, "shots": shots}
+    return protocols
