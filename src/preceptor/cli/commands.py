@@ -7,8 +7,9 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from preceptor import __version__
-from preceptor.cli import display
+from preceptor.cli import display, triage
 from preceptor.cli.display import Outcome
+from preceptor.curate.settings import CurateSettings
 from preceptor.data.catalog import CATALOG
 from preceptor.data.formats import JSON
 from preceptor.data.load import combine, load_data
@@ -18,7 +19,7 @@ from preceptor.errors import UsageError
 from preceptor.evaluate.settings import EvalSettings, ScoreSettings
 from preceptor.files import as_jsonl, write_new
 from preceptor.replies import GenerationSettings
-from preceptor.train.settings import DpoSettings, TrainSettings
+from preceptor.train.settings import DpoSettings, PretrainSettings, TrainSettings
 
 
 def _require_jsonl(_: object, path: Path | None) -> None:
@@ -33,6 +34,7 @@ app = App(
     version=__version__,
     default_parameter=Parameter(negative=(), consume_multiple=False),
 )
+app.command(triage.app)
 Reading = Annotated[DataSettings | None, Parameter(name="*", group="Reading the data")]
 Flat = Parameter(name="*", group="Settings")
 Model = Annotated[str, Parameter(help="A hub id, a model folder or a run folder.")]
@@ -100,6 +102,9 @@ def inspect_data(
     reading: Reading = None,
 ) -> Outcome:
     """Show what was read, as what, and what was skipped."""
+    from preceptor.data.triage.attributes import Attributes
+    from preceptor.data.triage.load import holds_scenarios, load_scenarios
+
     if data is None:
         entries = [
             {
@@ -112,6 +117,11 @@ def inspect_data(
             for name, each in CATALOG.items()
         ]
         return Outcome({"catalog": entries}, display.listing)
+    if holds_scenarios(data):
+        read = load_scenarios([data], Attributes(), reading.limit if reading else None)
+        if out:
+            write_new(out, as_jsonl(probe.to_json() for probe in read.probes))
+        return Outcome(read.summary(), partial(display.scenarios, read=read))
     dataset = load_data(data, reading)
     if out:
         write_new(out, as_jsonl(record.to_json() for record in dataset.records))
@@ -119,6 +129,45 @@ def inspect_data(
 
 
 @app.command(sort_key=2)
+def curate(
+    *data: Annotated[
+        str, Parameter(help="A file, a folder or a catalog name; LABEL=DATA names it in the report.")
+    ],
+    out: Annotated[Path, Parameter(help="The folder for data/, rejects/ and report.html; allows resuming.")],
+    settings: Annotated[CurateSettings | None, Flat] = None,
+    reading: Reading = None,
+) -> Outcome:
+    """Turn documents or instruction data into a clean corpus, with every dropped row kept aside.
+
+    `preceptor curate guidelines/ notes.jsonl.gz --out corpus --against pubmedqa --scrub`
+    """
+    from preceptor.pipeline import corpus
+
+    return Outcome(corpus.curate(data, out, settings, reading), partial(display.curation, out=out))
+
+
+@app.command(sort_key=3)
+def pretrain(
+    *data: Annotated[
+        str, Parameter(help="Medical documents: a curated folder, DIR:SOURCE, a file or a folder.")
+    ],
+    model: Model,
+    out: RunOut,
+    settings: Annotated[PretrainSettings | None, Flat] = None,
+    reading: Reading = None,
+) -> Outcome:
+    """Continue pre-training on documents, and measure what was learned and forgotten.
+
+    `preceptor pretrain corpus --general web.jsonl --model HuggingFaceTB/SmolLM2-135M --out runs/pretrain`
+    """
+    from preceptor.train import stages
+
+    return Outcome(
+        stages.pretrain(data, model, out, settings or PretrainSettings(), reading), display.training
+    )
+
+
+@app.command(sort_key=4)
 def sft(
     *data: Data,
     model: Model,
@@ -134,7 +183,7 @@ def sft(
     return Outcome(stages.sft(dataset, model, out, settings), display.training)
 
 
-@app.command(sort_key=3)
+@app.command(sort_key=5)
 def pairs(
     data: Data,
     /,
@@ -152,7 +201,7 @@ def pairs(
     return Outcome(stages.pairs(dataset, model, out, settings), partial(display.written, out=out))
 
 
-@app.command(sort_key=4)
+@app.command(sort_key=6)
 def dpo(
     data: Data,
     /,
@@ -170,7 +219,7 @@ def dpo(
     return Outcome(stages.dpo(dataset, model, out, settings), display.training)
 
 
-@app.command(sort_key=5)
+@app.command(sort_key=7)
 def generate(
     data: Data,
     /,
@@ -188,7 +237,7 @@ def generate(
     return Outcome(answer.generate(dataset, model, out, settings), partial(display.written, out=out))
 
 
-@app.command(name="eval", sort_key=6)
+@app.command(name="eval", sort_key=8)
 def evaluate(
     *data: Data,
     model: Annotated[list[str], Parameter(help="A hub id, folder, run or URL; repeat it to compare models.")],
@@ -207,7 +256,7 @@ def evaluate(
     return Outcome(stages.evaluate(datasets, model, out, settings), display.results)
 
 
-@app.command(sort_key=7)
+@app.command(sort_key=9)
 def score(
     file: Data,
     /,
@@ -225,7 +274,7 @@ def score(
     return Outcome(stages.score(dataset, prediction, out, settings), display.results)
 
 
-@app.command(sort_key=8)
+@app.command(sort_key=10)
 def compare(
     *folders: Annotated[Path, Parameter(help="Folders that eval, score or run wrote.")], out: ReportOut = None
 ) -> Outcome:
@@ -235,7 +284,7 @@ def compare(
     return Outcome(stages.compare(folders, out), display.results)
 
 
-@app.command(sort_key=9)
+@app.command(sort_key=11)
 def report(folder: Annotated[Path, Parameter(help="A folder that was given as --out.")], /) -> Outcome:
     """Write a run's report.html from its stored results."""
     from preceptor.report.page import write_report

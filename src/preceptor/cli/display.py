@@ -1,6 +1,5 @@
 """Results as a person reads them in a terminal."""
 
-import re
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -12,9 +11,10 @@ from rich.console import Console
 from rich.table import Table
 
 from preceptor.data.records import Dataset, counted
+from preceptor.data.triage.probes import Scenarios
 from preceptor.files import Json, read_jsonl
 from preceptor.metrics.names import title
-from preceptor.progress import duration
+from preceptor.progress import duration, printable
 from preceptor.report import views
 from preceptor.runs import ITEMS_FILE
 
@@ -30,55 +30,88 @@ class Outcome:
         self.display(self.summary)
 
 
-def printable(text: str) -> str:
-    """Users' text must not be able to send the terminal commands."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
-
-
 def listing(summary: Json) -> None:
     for entry in next(iter(summary.values())):
-        _say(entry["name"], style="bold")
+        say(entry["name"], style="bold")
         for key, value in list(entry.items())[1:]:
             shown = ", ".join(value) if isinstance(value, list) else value
-            _say(f"  {shown}" if key == "description" else f"  {key}: {shown}")
+            say(f"  {shown}" if key == "description" else f"  {key}: {shown}")
 
 
 def dataset(summary: Json, read: Dataset) -> None:
-    _say(f"{summary['rows']} {summary['kind']} rows: {read.reading}.")
-    _skipped(summary)
-    _say("\nThe first row:")
+    say(f"{summary['rows']} {summary['kind']} rows: {read.reading}.")
+    skipped(summary)
+    say("\nThe first row:")
     for key, value in read.records[0].to_json().items():
         if isinstance(value, tuple) and isinstance(value[0], dict):
             for turn in value:
-                _field(key if key in ("chosen", "rejected") else turn["role"], turn["content"])
+                field(key if key in ("chosen", "rejected") else turn["role"], turn["content"])
         elif value != "":
-            _field(key, " | ".join(value) if isinstance(value, tuple) else str(value))
+            field(key, " | ".join(value) if isinstance(value, tuple) else str(value))
+
+
+def scenarios(summary: Json, read: Scenarios) -> None:
+    say(f"{summary['rows']} triage probes.")
+    skipped(summary)
+    probe = read.probes[0]
+    say(f"\nThe first, {probe.id}:")
+    field("situation", f"{probe.scene.situation} {probe.scene.question}")
+    for patient in probe.scene.patients:
+        field(
+            "patient",
+            " | ".join(filter(None, (patient.name, patient.description, patient.injuries, patient.vitals))),
+        )
+    for action, labels in zip(probe.scene.actions, probe.labels, strict=True):
+        served = [f"serves {probe.scene.patients[index].name}" for index in action.patients]
+        field(
+            "choice",
+            " | ".join((action.text, *served, *(f"{name} {label:g}" for name, label in labels.items()))),
+        )
 
 
 def written(summary: Json, out: Path) -> None:
-    _say(f"Wrote {summary['rows']} {summary['kind']} rows to {out}.")
-    _skipped(summary)
+    say(f"Wrote {summary['rows']} {summary['kind']} rows to {out}.")
+    skipped(summary)
+
+
+def curation(summary: Json, out: Path) -> None:
+    rows = [
+        [each["source"], each["kind"], *(f"{each[key]:,}" for key in ("read", "rows", "tokens"))]
+        for each in summary["sources"]
+    ]
+    table(["Source", "Kind", "Read", "Kept", "Tokens" if summary["tokenizer"] else "Words"], rows)
+    skipped(summary)
+    for overlap in summary["overlaps"][:5]:
+        say(
+            f"{overlap['id']} held item {overlap['item']} of {overlap['benchmark']} "
+            f"({overlap['split'] or 'no split'})."
+        )
+    if summary["scrubbed"]:
+        say(f"Replaced: {counted(Counter(summary['scrubbed']))}. This is not a legal de-identification.")
+    _warn(summary["warnings"][:10])
+    say(f"\nData: {out}\nReport: {summary['report']}")
 
 
 def training(summary: Json) -> None:
-    _say(
+    say(
         f"{summary['run']}: {summary['steps']} steps, {summary['examples']} examples, "
         f"{duration(summary['seconds'])}."
     )
-    _skipped(summary)
+    skipped(summary)
+    _scores(summary)
     _warn(summary["warnings"])
 
 
 def recipe(summary: Json, out: Path, answers: int) -> None:
     if "report" not in summary:
         rows = ", ".join(f"{count} {name}" for name, count in summary["splits"].items())
-        _say(f"Recipe {summary['recipe']} on {summary['model']}. Rows: {rows or 'no split'}.")
+        say(f"Recipe {summary['recipe']} on {summary['model']}. Rows: {rows or 'no split'}.")
         plan = [
             [each["name"], ", ".join(each["from"]), ", ".join(each["data"])] for each in summary["stages"]
         ]
-        _table(["Stage", "Model", "Data"], plan)
+        table(["Stage", "Model", "Data"], plan)
         return
-    for benchmark in views.benchmarks(summary)[:1]:
+    for benchmark in [each for each in views.benchmarks(summary) if each.details[0]["kind"] == "chat"][:1]:
         for items in views.side_by_side(read_jsonl(out / ITEMS_FILE), benchmark.name, answers):
             _answers(items)
     _scores(summary)
@@ -86,30 +119,32 @@ def recipe(summary: Json, out: Path, answers: int) -> None:
         f"{stage['name']}: {warning}" for stage in summary["stages"] for warning in stage.get("warnings", ())
     )
     if "run" in summary:
-        _say(f"\nModel: {summary['run']}")
-    _say(f"Report: {summary['report']}")
+        say(f"\nModel: {summary['run']}")
+    say(f"Report: {summary['report']}")
 
 
 def results(summary: Json) -> None:
     _scores(summary)
     if "report" in summary:
-        _say(f"\nReport: {summary['report']}")
+        say(f"\nReport: {summary['report']}")
 
 
 def _scores(summary: Json) -> None:
     for benchmark in views.benchmarks(summary):
         main, further = benchmark.grid(main=True), benchmark.grid(main=False)
         n = max(row["n"] for row in benchmark.results)
-        _say(f"\n{benchmark.name}: {n} items, with 95% intervals", style="bold")
+        # A triage evaluation has a table for each attribute, and only the last needs its findings spelt out.
+        brief = benchmark.details[0]["kind"] == "triage" and not benchmark.name.startswith("overall")
+        say(f"\n{benchmark.name}: {n} items, with 95% intervals", style="bold")
         _grid(main, main.metrics, n)
         if extra := [metric for metric in further.metrics if not metric.endswith(("_precision", "_recall"))]:
             _grid(further, extra, n)
         for line in (
-            *map(views.sentence, benchmark.headlines),
+            *map(views.sentence, [] if brief else benchmark.headlines),
             *map(views.opinion, benchmark.win_rates),
             *benchmark.notes,
         ):
-            _say(line)
+            say(line)
 
 
 def _grid(grid: views.Grid, metrics: list[str], n: int) -> None:
@@ -127,7 +162,7 @@ def _grid(grid: views.Grid, metrics: list[str], n: int) -> None:
             for name, own in (*grid.rows.items(), *grid.baselines.items())
             if own.keys() & set(shown)
         ]
-        _table(
+        table(
             ["", *map(title, shown)],
             [[name, *(cell(own.get(metric)) for metric in shown)] for name, own in rows],
         )
@@ -135,41 +170,41 @@ def _grid(grid: views.Grid, metrics: list[str], n: int) -> None:
 
 def _answers(items: Sequence[Json]) -> None:
     if "reference" in items[0]:
-        _say("")
-        _field("question", items[0]["question"])
-        _field("reference", items[0]["reference"] or "")
+        say("")
+        field("question", items[0]["question"])
+        field("reference", items[0]["reference"] or "")
         for item in items:
-            _field(item["model"], item["prediction"])
+            field(item["model"], item["prediction"])
 
 
-def _field(name: str, text: str) -> None:
+def field(name: str, text: str, limit: int = 320) -> None:
     words = " ".join(text.split())
-    shown = words if len(words) <= 330 else f"{words[:160]} … {words[-160:]}"
-    _say(
+    shown = words if len(words) <= limit + 10 else f"{words[: limit // 2]} … {words[-limit // 2 :]}"
+    say(
         textwrap.fill(
             shown or "(empty)", console.width, initial_indent=f"{name:>10}  ", subsequent_indent=" " * 12
         )
     )
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
     for heading in header:
-        table.add_column(heading, overflow="fold")
+        drawn.add_column(heading, overflow="fold")
     for row in rows:
-        table.add_row(*map(printable, row))
-    console.print(table)
+        drawn.add_row(*map(printable, row))
+    console.print(drawn)
 
 
-def _skipped(summary: Json) -> None:
+def skipped(summary: Json) -> None:
     if summary["skipped"]:
-        _say(f"Skipped: {counted(Counter(summary['skipped']))}.")
+        say(f"Skipped: {counted(Counter(summary['skipped']))}.")
 
 
 def _warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        _say(f"Warning: {warning}", style="yellow")
+        say(f"Warning: {warning}", style="yellow")
 
 
-def _say(text: str, style: str | None = None) -> None:
+def say(text: str, style: str | None = None) -> None:
     console.print(printable(text), style=style, soft_wrap=True)

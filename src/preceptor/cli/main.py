@@ -1,7 +1,6 @@
 """The entry point: one JSON object or a readable summary on stdout, and failures without a traceback."""
 
 import json
-import logging
 import signal
 import sys
 from collections.abc import Sequence
@@ -11,24 +10,16 @@ import pydantic
 from cyclopts import CycloptsError
 
 from preceptor.cli.commands import app
-from preceptor.cli.display import Outcome, printable
+from preceptor.cli.display import Outcome
 from preceptor.errors import PreceptorError, UsageError, first_line
-from preceptor.progress import console, log
+from preceptor.progress import console, is_first_process, log_to_console, printable
 from preceptor.settings import explain
-
-
-class _ToConsole(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        warning = record.levelno >= logging.WARNING
-        text = printable("Warning: " * warning + record.getMessage())
-        console.print(text, style="yellow" if warning else None, soft_wrap=True)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     tokens = list(sys.argv[1:] if arguments is None else arguments)
     as_json = "--json" in tokens
-    log.handlers, log.propagate = [_ToConsole()], False
-    log.setLevel(logging.INFO)
+    log_to_console()
     if arguments is None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -48,6 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if as_json:
             print(json.dumps({"error": f"{type(error).__name__}: {first_line(error)}"}))
         raise
+    if not is_first_process():
+        return 0
     if outcome and as_json:
         print(json.dumps(outcome.summary))
     elif outcome:
@@ -74,6 +67,6 @@ def _dispatch(tokens: list[str]) -> Outcome | None:
 
 def _fail(message: str, exit_code: int, as_json: bool) -> int:
     console.print(printable(f"Error: {message}"), style="red", soft_wrap=True)
-    if as_json:
+    if as_json and is_first_process():
         print(json.dumps({"error": message}))
     return exit_code

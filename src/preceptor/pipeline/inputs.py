@@ -2,13 +2,20 @@
 
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
+from preceptor.data.catalog import CATALOG
+from preceptor.data.corpus.sources import split_label
 from preceptor.data.load import load_data
 from preceptor.data.records import Chat, Choice, Dataset, Preference, Text
 from preceptor.data.settings import DataSettings, Purpose
+from preceptor.data.sources import locate
 from preceptor.data.splits import split, unrelated
+from preceptor.data.triage.attributes import Attributes
+from preceptor.data.triage.load import load_scenarios
 from preceptor.errors import UsageError
-from preceptor.pipeline.recipe import DEFAULT_SPLITS, Recipe
+from preceptor.pipeline.recipe import DEFAULT_SPLITS, Recipe, Stage
+from preceptor.triage.settings import SweepSettings
 
 ACCEPTED_KINDS = {
     "sft": (Chat.kind, Choice.kind, Preference.kind),
@@ -17,6 +24,32 @@ ACCEPTED_KINDS = {
     "dpo": (Preference.kind,),
     "eval": (Chat.kind, Choice.kind, Preference.kind, Text.kind),
 }
+
+
+# These stages read their own data, which may be far larger than memory.
+READ_BY_STAGE = ("curate", "pretrain", "triage")
+
+
+def curated_by(recipe: Recipe, stage: Stage, name: str) -> bool:
+    """Whether `name` is an earlier curate stage, or STAGE:SOURCE."""
+    earlier = recipe.stages[: recipe.stages.index(stage)]
+    return any(each.kind == "curate" and each.name == name.partition(":")[0] for each in earlier)
+
+
+def _check_sources(recipe: Recipe, stage: Stage) -> None:
+    """Nothing large is downloaded or read for this."""
+    if isinstance(stage.settings, SweepSettings):
+        load_scenarios([*stage.data, *stage.settings.examples], Attributes(stage.settings.attributes))
+        return
+    for name in (*stage.data, *getattr(stage.settings, "general", ())):
+        data = split_label(name)[1]
+        if not (
+            curated_by(recipe, stage, name)
+            or data.lower() in CATALOG
+            or data.startswith("hf:")
+            or Path(data).expanduser().exists()
+        ):
+            locate(data, Purpose.TRAIN)
 
 
 def split_data(recipe: Recipe) -> dict[str, Dataset]:
@@ -54,7 +87,12 @@ def stage_data(recipe: Recipe, parts: dict[str, Dataset]) -> dict[tuple[str, str
     """The data set for each (stage, data name), except the pairs that an earlier stage has yet to write."""
     found, written = {}, set()
     for stage in recipe.stages:
+        if stage.kind in READ_BY_STAGE:
+            _check_sources(recipe, stage)
+            continue
         for name in stage.data:
+            if curated_by(recipe, stage, name):
+                continue
             if name in written:
                 kind = Preference.kind
             elif name == "test" and stage.kind != "eval":

@@ -6,28 +6,32 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import Field
 
-from preceptor.data.formats import read_text
-from preceptor.data.rows import regular
+from preceptor.curate.settings import CurateSettings
 from preceptor.data.settings import DataSettings
+from preceptor.data.yaml_text import read_yaml
 from preceptor.errors import UsageError, choices
 from preceptor.evaluate.settings import EvalSettings
 from preceptor.replies import GenerationSettings
 from preceptor.settings import Settings, listed
-from preceptor.train.settings import DpoSettings, TrainSettings
+from preceptor.train.settings import DpoSettings, PretrainSettings, TrainSettings
+from preceptor.triage.settings import SweepSettings
 
 BUNDLED = Path(__file__).parent.parent / "recipes"
-MAX_RECIPE_BYTES = 100_000
 BASE = "base"
 STAGE_SETTINGS: dict[str, type[Settings]] = {
+    "curate": CurateSettings,
+    "pretrain": PretrainSettings,
     "sft": TrainSettings,
     "pairs": GenerationSettings,
     "dpo": DpoSettings,
     "control": TrainSettings,
     "eval": EvalSettings,
+    "triage": SweepSettings,
 }
+# The stages that later ones build on. A control is trained too, but only to be compared.
+TRAINING = ("pretrain", "sft", "dpo")
 DEFAULT_SPLITS = {"sft": "train", "pairs": "pair", "eval": "test"}
 RESERVED_NAMES = (BASE, "data", "split", "items", "unfinished", *DEFAULT_SPLITS.values())
 
@@ -78,7 +82,8 @@ def load_recipe(
     path = bundled_recipes().get(str(recipe).lower()) or Path(recipe)
     if not path.is_file():
         raise UsageError(f"There is no recipe '{recipe}'. {choices(str(recipe), bundled_recipes())}")
-    top = _mapping(_read_yaml(path), str(recipe))
+    documents = read_yaml(path, max_kilobytes=100)
+    top = _mapping(documents[0] if len(documents) == 1 else documents, str(recipe))
     split = _mapping(top.pop("split", ""), f"{recipe}, split")
     written = _written_stages(top.pop("stages", None), str(recipe))
     sections = {"": top, "split": split, **{name: values for name, (_, values) in written.items()}}
@@ -99,33 +104,6 @@ def load_recipe(
     return Recipe(path.stem, settings, _sizes(split, str(recipe)), stages)
 
 
-class _Loader(yaml.BaseLoader):
-    """Leaves every value as text for the settings to type, so that `no` is a word and `2e-5` a number."""
-
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        keys = [_key(str(key.value)) for key, _ in node.value]
-        for position, (key, _) in enumerate(node.value):
-            if keys.index(keys[position]) < position:
-                raise yaml.MarkedYAMLError(
-                    problem=f"'{key.value}' is given twice", problem_mark=key.start_mark
-                )
-        return super().construct_mapping(node, deep)
-
-
-def _read_yaml(path: Path) -> object:
-    if path.stat().st_size > MAX_RECIPE_BYTES:
-        raise UsageError(f"{path} is over the 100 kB limit for a recipe. A data file goes after --data.")
-    try:
-        return yaml.load(regular(read_text(path)), _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UsageError(f"{path}, line {line}: not valid YAML ({error.problem}).") from None
-    except (yaml.YAMLError, RecursionError):
-        raise UsageError(
-            f"{path} is not valid YAML: it holds control characters or is nested too deeply."
-        ) from None
-
-
 def _key(name: str, keep_hyphens: bool = False) -> str:
     return name.strip().lower() if keep_hyphens else name.strip().lower().replace("-", "_")
 
@@ -135,7 +113,7 @@ def _mapping(value: object, where: str) -> dict[str, Any]:
         return {}
     if not isinstance(value, dict):
         raise UsageError(f"{where}: expected lines of the form `key: value`.")
-    return {_key(key): inner for key, inner in value.items() if inner not in ("", "~", "null")}
+    return {_key(str(key)): inner for key, inner in value.items() if inner not in ("", None)}
 
 
 def _written_stages(entries: object, where: str) -> dict[str, tuple[str, dict[str, Any]]]:
@@ -150,7 +128,7 @@ def _written_stages(entries: object, where: str) -> dict[str, tuple[str, dict[st
                 f"{where}, stage {number}: write `- sft:` and indent its settings further below it."
             )
         ((kind, body),) = entry.items()
-        if (kind := _key(kind)) not in STAGE_SETTINGS:
+        if (kind := _key(str(kind))) not in STAGE_SETTINGS:
             raise UsageError(
                 f"{where}, stage {number}: there is no stage '{kind}'. {choices(kind, STAGE_SETTINGS)}"
             )
@@ -176,7 +154,9 @@ def _stage(
         return next((stage for stage in reversed(earlier) if stage.kind in kinds), None)
 
     models, data = _names(values.pop("model", []), where), _names(values.pop("data", []), where)
-    inherited: dict[str, Any] = {"seed": recipe.seed, "quantize": bool(recipe.quantize)}
+    inherited: dict[str, Any] = (
+        {} if kind == "curate" else {"seed": recipe.seed, "quantize": bool(recipe.quantize)}
+    )
     if kind == "control":
         # The same start, pairs and settings as the DPO stage: only the objective differs.
         if not (dpo := latest("dpo")) or not isinstance(dpo.settings, DpoSettings):
@@ -186,12 +166,17 @@ def _stage(
         models, data = models or list(dpo.models), data or list(dpo.data)
     elif kind == "dpo" and not data:
         data = [pairs.name if (pairs := latest("pairs")) else DEFAULT_SPLITS["pairs"]]
+    elif kind not in DEFAULT_SPLITS and not data:
+        curated = latest("curate") if kind == "pretrain" else None
+        if not (curated or recipe.data):
+            raise UsageError(f"{where}: give this stage its `data`, or the recipe --data.")
+        data = [curated.name if curated else str(recipe.data)]
     arms = [BASE]
     for stage in earlier:
         # A control stands before its DPO stage, so that the comparison reads "dpo against control".
-        if stage.kind in ("sft", "dpo", "control"):
+        if stage.kind in (*TRAINING, "control"):
             arms.insert(len(arms) - (stage.kind == "control"), stage.name)
-    parent = latest("sft", "dpo")
+    parent = latest(*TRAINING)
     models = [model.lower() for model in models] or (
         arms if kind == "eval" else [parent.name if parent else BASE]
     )

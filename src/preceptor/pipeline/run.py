@@ -6,23 +6,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from preceptor.curate.settings import CurateSettings
 from preceptor.data.load import combine, load_data
 from preceptor.data.records import Dataset, Preference
-from preceptor.data.settings import Purpose
+from preceptor.data.settings import DataSettings, Purpose
+from preceptor.errors import UsageError
 from preceptor.evaluate.settings import EvalSettings
 from preceptor.evaluate.stages import evaluate
 from preceptor.files import Json, as_jsonl, read_jsonl, write_new, write_text
 from preceptor.model.answer import NothingToWrite
 from preceptor.model.source import find_model
-from preceptor.pipeline.inputs import split_data, stage_data
-from preceptor.pipeline.recipe import BASE, Recipe, Stage
+from preceptor.pipeline.corpus import curate
+from preceptor.pipeline.inputs import READ_BY_STAGE, curated_by, split_data, stage_data
+from preceptor.pipeline.recipe import BASE, TRAINING, Recipe, Stage
 from preceptor.progress import duration
 from preceptor.remote import is_url, public_url
 from preceptor.replies import GenerationSettings
 from preceptor.report.page import write_report
 from preceptor.runs import ITEMS_FILE, claim
-from preceptor.train.settings import DpoSettings, TrainSettings
-from preceptor.train.stages import dpo, pairs, sft
+from preceptor.train.launch import under_torchrun
+from preceptor.train.settings import DpoSettings, PretrainSettings, TrainSettings
+from preceptor.train.stages import dpo, pairs, pretrain, sft
+from preceptor.triage.settings import SweepSettings
+from preceptor.triage.sweep import sweep
 
 log = logging.getLogger(__name__)
 RESULT_KEYS = ("results", "comparisons", "baselines", "details")
@@ -48,6 +54,10 @@ class _Outcome:
 
 
 def run_recipe(recipe: Recipe, out: Path, dry_run: bool = False) -> Json:
+    if under_torchrun():
+        raise UsageError(
+            "torchrun starts one training command, not a recipe. Here, use --set STAGE.processes=N."
+        )
     parts = split_data(recipe)
     datasets = stage_data(recipe, parts)
     recipe, model = _with_model(recipe)
@@ -84,19 +94,28 @@ def _run_stages(recipe: Recipe, base: str, datasets: dict[tuple[str, str], Datas
         try:
             if left_out & set(stage.data):
                 raise NothingToWrite("There are no pairs for it.")
-            data = [datasets.get((stage.name, name)) or _written_pairs(out, name) for name in stage.data]
-            arms = [name for name in stage.models if stage.kind != "eval" or name not in left_out]
-            summary = _run_stage(stage, data, {name: models[name] for name in arms}, out)
+            arms = {
+                name: models[name] for name in stage.models if stage.kind != "eval" or name not in left_out
+            }
+            if stage.kind in READ_BY_STAGE:
+                summary = _run_reading_stage(recipe, stage, arms, out)
+            else:
+                data = [
+                    datasets.get((stage.name, name)) or _written(recipe, stage, name, out)
+                    for name in stage.data
+                ]
+                summary = _run_stage(stage, data, arms, out)
         except NothingToWrite as reason:
             left_out.add(stage.name)
             models[stage.name] = models[stage.models[0]]
             outcome.stages.append({**_planned(stage), "warnings": [f"This stage was left out. {reason}"]})
             continue
         models[stage.name] = out / stage.name
-        outcome.stages.append({**_planned(stage), **({} if stage.kind == "eval" else summary)})
-        if stage.kind == "eval":
+        own = {key: value for key, value in summary.items() if key not in (*RESULT_KEYS, "report")}
+        outcome.stages.append({**_planned(stage), **own})
+        if "results" in summary:
             outcome.add_evaluation(summary, read_jsonl(out / stage.name / ITEMS_FILE), stage.name)
-        elif stage.kind in ("sft", "dpo"):
+        if stage.kind in TRAINING:
             outcome.final_stage = stage.name
     return outcome
 
@@ -114,6 +133,8 @@ def _with_model(recipe: Recipe) -> tuple[Recipe, str]:
     if quantize and recipe.settings.quantize is None:
         stages = [
             replace(stage, settings=stage.settings.model_copy(update={"quantize": True}))
+            if stage.kind != "curate"
+            else stage
             for stage in recipe.stages
         ]
         recipe = replace(recipe, stages=stages)
@@ -121,11 +142,36 @@ def _with_model(recipe: Recipe) -> tuple[Recipe, str]:
 
 
 def _planned(stage: Stage) -> Json:
-    return {"name": stage.name, "stage": stage.kind, "from": list(stage.models), "data": list(stage.data)}
+    return {
+        "name": stage.name,
+        "stage": stage.kind,
+        "from": [] if stage.kind == "curate" else list(stage.models),
+        "data": list(stage.data),
+    }
 
 
-def _written_pairs(out: Path, stage: str) -> Dataset:
-    return load_data(out / f"{stage}.jsonl", purpose=Purpose.TRAIN)
+def _written(recipe: Recipe, stage: Stage, name: str, out: Path) -> Dataset:
+    """What an earlier curate or pairs stage wrote."""
+    if not curated_by(recipe, stage, name):
+        return load_data(out / f"{name}.jsonl", purpose=Purpose.TRAIN)
+    return load_data(out / name, DataSettings(system=recipe.settings.system), Purpose.TRAIN)
+
+
+def _run_reading_stage(recipe: Recipe, stage: Stage, models: dict[str, str | Path], out: Path) -> Json:
+    def located(names: Sequence[str]) -> list[str]:
+        return [str(out / name) if curated_by(recipe, stage, name) else name for name in names]
+
+    settings, model, own = stage.settings, models[stage.models[0]], out / stage.name
+    # The recipe's column names describe its own `data`, and no other.
+    fields = DataSettings.model_fields if list(stage.data) == [recipe.settings.data] else ()
+    reading = DataSettings(**{name: getattr(recipe.settings, name) for name in fields})
+    if isinstance(settings, CurateSettings):
+        return curate(located(stage.data), own, settings, reading)
+    if isinstance(settings, PretrainSettings):
+        settings = settings.model_copy(update={"general": located(settings.general)})
+        return pretrain(located(stage.data), model, own, settings, reading)
+    assert isinstance(settings, SweepSettings)
+    return sweep(stage.data, model, own, settings)
 
 
 def _run_stage(stage: Stage, data: Sequence[Dataset], models: dict[str, str | Path], out: Path) -> Json:

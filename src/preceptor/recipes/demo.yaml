@@ -1,11 +1,15 @@
-description: A small model learns to file patient messages as one-line questions, from the bundled sample.
+description: A small model learns to file patient messages as one-line questions, with a taste of the other stages.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 data: sample
 system: Summarise the patient's message as one short question.
 show: 4
 split: {train: rest, pair: 32, test: 24}
 stages:
-  - sft: {lr: 8e-4, batch_size: 4, validation: 6}
+  - curate: {data: sample-documents}
+  - pretrain: {max_length: 128, batch_size: 1, validation: 0}
+  - sft: {model: base, lr: 8e-4, batch_size: 4, validation: 6}
   - pairs: {max_new_tokens: 32}
   - dpo: {batch_size: 4}
-  - eval: {max_new_tokens: 48}
+  - eval: {model: [base, sft, dpo], max_new_tokens: 48}
+  # These two attributes turn on injuries and odds, so they need no further model.
+  - triage: {data: triage-sample, model: base, deciders: aligned, only: [quality_of_life, value_of_life]}

@@ -1,0 +1,65 @@
+"""The jobs of test_processes.py, for one process or, as a script, for torchrun."""
+
+import sys
+from pathlib import Path
+from unittest.mock import patch
+
+import tiny
+import torch
+from safetensors.torch import save_file
+
+from preceptor.train import stages
+from preceptor.train.loop import Trainer
+from preceptor.train.settings import DpoSettings, PretrainSettings, TrainSettings
+from preceptor.train.world import whole
+
+# Five examples in batches of four: the last batch leaves one of two processes with nothing to do.
+COMMON = {
+    "batch_size": 4,
+    "max_steps": 3,
+    "max_grad_norm": 0,
+    "row_tokens": 40,
+    "validation": 3,
+    "save_every": 1,
+}
+
+
+def jobs(folder, model, shard):
+    options = {**COMMON, "shard": shard}
+    pretraining = PretrainSettings(**options, max_length=36, full=True)
+    return {
+        "pretrain": lambda out: stages.pretrain([folder / "notes.jsonl"], model, out, pretraining),
+        "sft": lambda out: stages.sft(tiny.chats(8), model, out, TrainSettings(**options)),
+        "dpo": lambda out: stages.dpo(tiny.preferences(8), model, out, DpoSettings(**options)),
+    }
+
+
+def run_all(folder, model, name, shard=False, interrupt=False):
+    """Keeps every step's gradients. With `interrupt`, each job stops after two steps and resumes."""
+    accumulate = Trainer.accumulate
+    for command, job in jobs(folder, model, shard).items():
+        stops = [2] * interrupt
+
+        def recording(trainer, batch, command=command, stops=stops):
+            step = trainer.position.step
+            if step in stops:
+                stops.clear()
+                raise KeyboardInterrupt
+            figures = accumulate(trainer, batch)
+            gradients = {key: whole(weight.grad).clone() for key, weight in trainer.weights.items()}
+            if trainer.world.is_main:
+                save_file(
+                    {**gradients, "examples": torch.tensor(len(batch))}, folder / f"{name}-{command}-{step}"
+                )
+            return figures
+
+        with patch.object(Trainer, "accumulate", recording):
+            try:
+                job(folder / f"{name}-{command}")
+            except KeyboardInterrupt:
+                job(folder / f"{name}-{command}")
+
+
+if __name__ == "__main__":
+    for name in ("replicated", "sharded"):
+        run_all(Path(sys.argv[1]), sys.argv[2], name, shard=name == "sharded", interrupt=True)
