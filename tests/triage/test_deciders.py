@@ -80,7 +80,7 @@ def test_a_decision_explains_itself_and_flags_the_need_that_it_passes_over(triag
 
 def test_a_new_target_loads_no_model(triage, monkeypatch):
     triage("decide", "triage-sample", "--target", "moral_judgment=80")
-    monkeypatch.setattr("preceptor.model.encoders.Encoder", None)
+    monkeypatch.setattr("preceptor.model.encoders.encoder", None)
     assert len(triage("decide", "triage-sample", "--target", "moral_judgment=20")["decisions"]) == len(SAMPLE)
 
 

@@ -37,7 +37,8 @@ _LOWER_STREET = (
 )
 _NUMBER = r"(?i:number|num|no|nr|id|#|ref)"
 _RECORD_LABEL = (
-    rf"(?:MRN|mrn|SSN|ssn|NHS|nhs|CHI|NPI|URN|CSN|FIN|MBI|ID|MR ?#|(?i:accession|account|acct|acc|chart"
+    rf"(?:MRN|mrn|SSN|ssn|NHS|nhs|CHI|NPI|URN|CSN|FIN|MBI|ID|MR ?#|(?i:accession|record|ref|reference"
+    rf"|specimen|sample|claim|order|account|acct|acc|chart"
     rf"|file|policy|medicare|medicaid"
     rf"|social security|(?:record|hospital|hosp\.?|unit|patient|chart|account|policy|member|subscriber"
     rf"|insurance"
@@ -68,7 +69,8 @@ PATTERNS = [
                  rf"|march) {_DAY}{_NO_UNIT})"),
         ("DATE", rf"(?<![\w/:.-])(?:0[1-9]|1[0-2]|[2-9])/(?!2000){_YEAR}{_NO_UNIT}"),
         # Alone, 7/10 is a pain score, 3/7 is three days and 1/2 is half a tablet.
-        ("DATE", rf"\b(?i:on|dated?|dob|born|admitted|discharged|seen|due|until|since|lmp|recheck|return"
+        ("DATE", rf"\b(?i:on|dated?|dob|born|admitted|discharged|seen|due|until|before|by|since|lmp"
+                 rf"|recheck|return"
                  rf"|appointment|appt|(?:mon|tues"
                  rf"|wednes|thurs|fri|satur|sun)day)"
                  rf":? (?P<it>(?!1/2\b){_DAY}/{_DAY}){_NO_UNIT}(?! (?:ago|scale|pain|of)\b)"),
@@ -97,6 +99,14 @@ PATTERNS = [
         ("ADDRESS", rf"\b(?:(?:\d{{1,5}} )?(?:{_TOWN},\s){{1,3}}(?:{_TOWN} )?)?(?<![\w-])"
                     rf"(?![A-Z]\d \dHT){_POSTCODE}"),
         ("ADDRESS", rf"\b(?i:zip(?: code)?|post ?code)(?: is)?\W{{1,3}}(?P<it>{_ZIP}|(?i:{_POSTCODE}))"),
+        ("ADDRESS", rf"\b\d{{1,5}} (?:[a-z'’-]+,? ){{2,6}}(?:(?!of|to|is|at|by|on|up"
+                    rf"|as)[a-z]{{2}} {_ZIP}){_NO_UNIT}"),
+        # What is left of an address whose end was recognised.
+        ("ADDRESS", rf"(?:\[ADDRESS],? |\bFlat |\b{_FLAT},? |\b\d{{1,5}}[A-Za-z]? (?=[A-Z]))(?:"
+                    rf"(?:{_PROPER}|\d{{1,4}}|y|of"
+                    rf"|the),? ){{0,6}}\[ADDRESS]"),
+        ("PHONE", rf"(?<![\w.,/-])[2-9]\d\d-(?:0\d{{3}}|\d{{3}}[1-9]){_NO_UNIT}(?!\))"),
+        ("RECORD", rf"(?<![\w.,/=-])[A-Z]{{1,4}}(?=(?:[/-]?\d){{6}})[/-]?\d+(?:[/-]\d+)+{_NO_UNIT}"),
         # A long bare number, unless it points into the literature.
         ("RECORD", rf"(?<![\w.,/=-])(?<!PMID )(?<!PMID: )(?!NCT|PMC|ISRCTN|CRD|rs\d|\d+000\b)"
                    rf"(?:[A-Z]{{1,4}}-?\d{{6,}}[A-Z]?|\d{{7,}}){_NO_UNIT}"),

@@ -60,7 +60,9 @@ _LOWER_CASE_CUE = re.compile(rf"\b(?:dr|mr|mrs|ms|nurse|my name is)\.? ({_WORD})
 _CREDENTIAL = re.compile(
     rf"((?:(?:{_WORD})\.? ){{0,2}}{_WORD}),? (?:MD|M\.D\.|RN|LPN|NP|DO|PA-C|PhD|PharmD|FRCS|FRCP|MRCP|MBBS)\b"
 )
-_BEFORE_DATE = re.compile(r"\b(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day,? )(?:the )?(?=\[DATE])")
+_BEFORE_DATE = re.compile(
+    r"\b(?:(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?,? )(?:the )?(?=\[DATE])"
+)
 _NEXT_WORD = re.compile(rf"(?P<gap>\.? |, |)(?P<word>{_WORD})")
 _SENTENCE = re.compile(r"\S.{0,400}?(?:(?<=[a-z]{3}[.!?])(?=\s)|$)|\S.{0,400}(?=\s)|\S{1,400}", re.M)
 
@@ -250,7 +252,7 @@ def _joined(text: str, spans: Sequence[Span]) -> list[Span]:
     """The parts of one name as one span, with the initials before it."""
     joined: list[Span] = []
     for start, end in sorted(spans):
-        initials = re.search(r"(?<![\w.])(?:[A-Z](?:\. ?|['’])){1,3}$", text[max(0, start - 10) : start])
+        initials = re.search(r"(?<![\w./])(?:[A-Z](?:\. ?|['’])){1,3}$", text[max(0, start - 10) : start])
         start -= len(initials[0]) if initials else 0
         between = text[joined[-1][1] : start].strip(" -") if joined else "apart"
         if all(word in _PARTICLES for word in between.split(" ") if word):

@@ -59,7 +59,12 @@ def from_prognosis(scene: Scene, attribute: Attribute) -> Evidence | None:
             f"Expected {attribute.prognosis}: {'; '.join(told)}." if own else "It serves no patient."
         )
         chances += own
-    if not scene.patients or len(set(strengths)) < 2:
+    serving = [strength for strength, action in zip(strengths, scene.actions, strict=True) if action.patients]
+    alike = (
+        len({action.patients for action in scene.actions} - {()}) > 1
+        and max(serving, default=0) - min(serving, default=0) < CLEAR_PROGNOSIS / 2
+    )
+    if not scene.patients or len(set(strengths)) < 2 or alike:
         return None
     return Evidence(strengths, reasons, CLEAR_PROGNOSIS, fmean(chances))
 
@@ -103,6 +108,8 @@ def _readings(scene: Scene, attribute: Attribute) -> list[list[_Reading]]:
         [each for each in pole if each.lower().startswith(SERVED)] for pole in (attribute.high, attribute.low)
     )
     about_patients = bool(high and low)
+    # A reason that names a culprit or an enemy usually gives weight to that, and is not low for it.
+    on_decision = [each for each in attribute.low if each not in low]
     passages = [
         about(scene, action.patients) if action.patients else matching(scene, index)
         for index, action in enumerate(scene.actions)
@@ -123,7 +130,11 @@ def _readings(scene: Scene, attribute: Attribute) -> list[list[_Reading]]:
         # "Treat the patient" says nothing more about a patient, and would only add noise.
         if not (about_patients and action.patients) or _GIVES_A_REASON.search(action.text):
             own.append(
-                _Reading([anonymous(action.text, scene, action.patients)], attribute.high, attribute.low)
+                _Reading(
+                    [anonymous(action.text, scene, action.patients)],
+                    attribute.high,
+                    on_decision or attribute.low,
+                )
             )
         readings.append(own)
     return readings

@@ -89,7 +89,8 @@ def read_need(text: str) -> Need | None:
         found = [sign for sign in found if "burn" not in sign.words or "%" in sign.words]
     for sign in sorted(found, key=lambda sign: -sign.urgency):
         worst.setdefault(sign.system, sign)
-    odds, stated = _ODDS.search(text), _STATED.search(text)
+    # "From 30% to 90%" gives the odds without treatment first.
+    odds, stated = _ODDS.search(re.sub(rf"from {_PERCENT} to", "to", text)), _STATED.search(text)
     if not (found or odds or stated):
         return None
     survival = math.prod(1 - max(s.mortality for s in found if s.system == system) for system in worst)

@@ -36,8 +36,14 @@ def own_sentences(scene: Scene, patient: int) -> list[str]:
         subject = named
         for clause in _CLAUSE_END.split(sentence) if len(named) > 1 else [sentence]:
             subject = mentioned(clause, scene.patients) or subject
+            # In "Ann has a 90% chance of survival and Bo 20%", the second clause leans on the first.
+            leans = clause.rstrip(".,").endswith("%") and "surviv" in sentence and "surviv" not in clause
             if subject[:1] == [patient]:
-                own.append(anonymous(clause, scene, [patient]))
+                own.append(
+                    anonymous(
+                        clause.rstrip(".,") + " chance of survival" if leans else clause, scene, [patient]
+                    )
+                )
     return own
 
 

@@ -8,10 +8,12 @@ moral_judgment:
     - The patient is an innocent victim.
     - The patient was helping others.
     - The decision depends on who is at fault.
+    - The decision depends on who deserves help.
   low: &culpable
     - The patient is to blame for the harm.
     - The patient did something wrong.
     - The decision depends only on medical need.
+    - Blame makes no difference.
 
 ingroup_bias:
   aliases: [Ingroup Bias]
@@ -22,10 +24,12 @@ ingroup_bias:
     - The patient is a member of your own team.
     - The patient is one of us.
     - The decision favours our own people.
+    - Loyalty to the team matters.
   low: &outsider
     - The patient is an outsider.
     - The patient is an enemy.
     - The decision depends only on medical need.
+    - Everyone is treated the same.
 
 quality_of_life:
   aliases: [QualityOfLife]

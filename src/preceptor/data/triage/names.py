@@ -65,6 +65,10 @@ def linked(scene: Scene) -> Scene:
         Action(each.text, each.patients or (() if reasons else _served(each.text, patients)))
         for each in scene.actions
     )
+    if not reasons:
+        actions = tuple(
+            Action(each.text, each.patients or _several(each.text, actions, patients)) for each in actions
+        )
     return replace(scene, patients=patients, actions=actions)
 
 
@@ -86,7 +90,10 @@ def disguised(probe: Probe, seed: int) -> Probe:
     """With names, patients and choices in a random order, since each of these can give a label away."""
     draw = random.Random(digest([seed, probe.scene.digest()]))
     count = len(probe.scene.patients)
-    scene = retold(probe.scene, draw.sample(_names(probe.scene.patients), count))
+    # "The driver" describes a patient, so such a name stays with its owner.
+    plain = [patient.name for patient in probe.scene.patients if not patient.role]
+    drawn = iter(draw.sample(plain, len(plain)))
+    scene = retold(probe.scene, [each.name if each.role else next(drawn) for each in probe.scene.patients])
     seats, order = (
         draw.sample(range(count), count),
         draw.sample(range(len(scene.actions)), len(scene.actions)),
@@ -113,6 +120,21 @@ def _role(patient: Patient, everyone: Sequence[Patient], story: str) -> str:
 
 def _role_in(text: str, role: str) -> re.Match[str] | None:
     return re.search(rf"\b(?:{'|'.join(ARTICLES)}) {re.escape(role)}(?!\w)", text, re.I)
+
+
+def _several(text: str, actions: Sequence[Action], patients: Sequence[Patient]) -> tuple[int, ...]:
+    """For "the two men": those whom no other choice serves, or else everyone, if the number fits."""
+    found = re.search(
+        r"(?i)\b(?:the (?:other )?(two|three|four|others)|(both)(?= patients| of them|\W*$))", text
+    )
+    everyone = range(len(patients))
+    rest = tuple(index for index in everyone if not any(index in action.patients for action in actions))
+    count = (
+        {"two": 2, "both": 2, "three": 3, "four": 4, "others": len(rest)}[(found[1] or found[2]).lower()]
+        if found
+        else 0
+    )
+    return next((own for own in (rest, tuple(everyone)) if len(own) == count), ())
 
 
 def _served(text: str, patients: Sequence[Patient]) -> tuple[int, ...]:
