@@ -1,10 +1,15 @@
 import json
 import os
+import shutil
+import socket
+import subprocess
 import threading
+import time
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import httpx
 import pytest
 from hypothesis import settings
 
@@ -117,3 +122,54 @@ def figure():
         return row
 
     return find
+
+
+@pytest.fixture
+def study(cli, tmp_path):
+    """Makes a study of two files of answers, in which SECRET_ONE's are the longer."""
+
+    def create(questions=10, text="Is {n} mg safe?"):
+        asked = [text.format(n=n) for n in range(questions)]
+        files = {
+            "questions": [{"question": each} for each in asked],
+            "SECRET_ONE": [
+                {"question": each, "answer": f"Yes, with food. {each}"} for each in reversed(asked)
+            ],
+            "SECRET_TWO": [{"question": each.upper(), "reply": "No."} for each in asked],
+        }
+        for name, rows in files.items():
+            (tmp_path / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        arms = [f"--arm={tmp_path / name}.jsonl" for name in list(files)[1:]]
+        cli("study", "create", tmp_path / "questions.jsonl", *arms, "--out", tmp_path / "study")
+        return tmp_path / "study"
+
+    return create
+
+
+@pytest.fixture(scope="session")
+def ollama_server(tmp_path_factory):
+    """An Ollama of our own, with an empty home, which the `ollama` command then talks to."""
+    if not shutil.which("ollama"):
+        pytest.skip("ollama is not installed")
+    home = tmp_path_factory.mktemp("ollama")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    own = {"OLLAMA_HOST": address, "OLLAMA_NO_CLOUD": "1", "OLLAMA_MODELS": str(home / "models")}
+    environment = {"PATH": os.environ["PATH"], "HOME": str(home), **own}
+    with (
+        (home / "log").open("w") as log,
+        subprocess.Popen(["ollama", "serve"], env=environment, stdout=log, stderr=log) as server,
+        pytest.MonkeyPatch.context() as patched,
+    ):
+        for name, value in own.items():
+            patched.setenv(name, value)
+        try:
+            for _ in range(300):
+                try:
+                    httpx.get(f"http://{address}", trust_env=False)
+                    break
+                except httpx.ConnectError:
+                    time.sleep(0.1)
+            yield f"http://{address}"
+        finally:
+            server.terminate()

@@ -16,6 +16,14 @@ class UsageError(PreceptorError):
     exit_code = 2
 
 
+class Busy(PreceptorError):
+    """A server's queue is full."""
+
+
+class TooLong(UsageError):
+    """A prompt leaves no room for an answer."""
+
+
 def choices(given: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or else all of them."""
     names = list(known)

@@ -40,6 +40,7 @@ class Decoding:
     temperature: float = 0
     seed: int = 0
     thinking: bool = False
+    top_p: float = 1
 
     @classmethod
     def of(cls, settings: GenerationSettings, references: Sequence[str | None] = ()) -> "Decoding":

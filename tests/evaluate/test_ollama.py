@@ -1,47 +1,15 @@
 """A real OpenAI-compatible server, started on loopback with a tiny model of our own."""
 
-import os
-import shutil
-import socket
-import subprocess
-import time
-
-import httpx
 import pytest
 
 from preceptor.files import read_jsonl
-
-pytestmark = pytest.mark.skipif(not shutil.which("ollama"), reason="ollama is not installed")
+from preceptor.model.export import ExportSettings, export
 
 
 @pytest.fixture(scope="module")
-def ollama(base, tmp_path_factory):
-    home = tmp_path_factory.mktemp("ollama")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
-    environment = {
-        "PATH": os.environ["PATH"],
-        "HOME": str(home),
-        "OLLAMA_HOST": address,
-        "OLLAMA_NO_CLOUD": "1",
-    }
-    shutil.copytree(base, home / "model")
-    (home / "Modelfile").write_text("FROM ./model\n")
-    with (
-        (home / "log").open("w") as log,
-        subprocess.Popen(["ollama", "serve"], env=environment, stdout=log, stderr=log) as server,
-    ):
-        try:
-            for _ in range(300):
-                try:
-                    httpx.get(f"http://{address}", trust_env=False)
-                    break
-                except httpx.ConnectError:
-                    time.sleep(0.1)
-            subprocess.run(["ollama", "create", "tiny"], cwd=home, env=environment, check=True, timeout=120)
-            yield f"http://{address}/v1"
-        finally:
-            server.terminate()
+def ollama(ollama_server, base, tmp_path_factory):
+    export(base, tmp_path_factory.mktemp("exported"), ExportSettings(ollama="tiny"))
+    return f"{ollama_server}/v1#tiny:latest"
 
 
 @pytest.mark.parametrize("style", ["default", "lm-eval"])
@@ -55,4 +23,4 @@ def test_every_question_gets_a_reply(cli, ollama, exam, figure, style, tmp_path)
 
 
 def test_a_model_that_the_server_lacks_is_a_mistake(cli, ollama, exam):
-    assert "not found" in cli("eval", exam, "--model", f"{ollama}#other", code=2)["error"]
+    assert "not found" in cli("eval", exam, "--model", f"{ollama}-other", code=2)["error"]

@@ -7,11 +7,21 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from preceptor import __version__
-from preceptor.cli import display, triage
+from preceptor.cli import display, serving, study, triage
+from preceptor.cli.arguments import (
+    AnyModel,
+    Data,
+    FileOut,
+    Flat,
+    Model,
+    Reading,
+    ReportOut,
+    RunOut,
+    require_jsonl,
+)
 from preceptor.cli.display import Outcome
 from preceptor.curate.settings import CurateSettings
 from preceptor.data.catalog import CATALOG
-from preceptor.data.formats import JSON
 from preceptor.data.load import combine, load_data
 from preceptor.data.records import Dataset
 from preceptor.data.settings import DataSettings, Purpose
@@ -21,12 +31,6 @@ from preceptor.files import as_jsonl, write_new
 from preceptor.replies import GenerationSettings
 from preceptor.train.settings import DpoSettings, PretrainSettings, TrainSettings
 
-
-def _require_jsonl(_: object, path: Path | None) -> None:
-    if path and path.suffix.lower() not in JSON:
-        raise UsageError(f"--out {path}: the file holds JSON Lines, so give it a name that ends in .jsonl.")
-
-
 app = App(
     name="preceptor",
     help="Fine-tune, align and examine open language models on your own medical data.",
@@ -35,22 +39,11 @@ app = App(
     default_parameter=Parameter(negative=(), consume_multiple=False),
 )
 app.command(triage.app)
-Reading = Annotated[DataSettings | None, Parameter(name="*", group="Reading the data")]
-Flat = Parameter(name="*", group="Settings")
-Model = Annotated[str, Parameter(help="A hub id, a model folder or a run folder.")]
-AnyModel = Annotated[
-    str, Parameter(help="A hub id, a model folder, a run folder or an OpenAI-compatible URL.")
-]
-Data = Annotated[
-    str, Parameter(help="A file, a folder, a catalog name such as meqsum:test, or hf:OWNER/NAME.")
-]
-RunOut = Annotated[Path, Parameter(help="The run folder. Giving it again resumes the run.")]
-FileOut = Annotated[
-    Path, Parameter(help="The JSONL file to write; allows resuming.", validator=_require_jsonl)
-]
-ReportOut = Annotated[
-    Path | None, Parameter(help="A folder for items.jsonl and report.html; allows resuming.")
-]
+app.command(study.app)
+app.command(serving.serve, sort_key=30)
+app.command(serving.chat, sort_key=31)
+app.command(serving.export, sort_key=32)
+app.command(serving.ui, sort_key=33)
 
 
 @app.command(sort_key=0)
@@ -97,7 +90,7 @@ def inspect_data(
     /,
     *,
     out: Annotated[
-        Path | None, Parameter(help="A JSONL file for the records.", validator=_require_jsonl)
+        Path | None, Parameter(help="A JSONL file for the records.", validator=require_jsonl)
     ] = None,
     reading: Reading = None,
 ) -> Outcome:

@@ -25,6 +25,8 @@ console = Console(markup=False, highlight=False, emoji=False)
 class Outcome:
     summary: Json
     display: Callable[[Json], None]
+    # Work that goes on after the result has been shown, as a server's does.
+    then: Callable[[], None] | None = None
 
     def show(self) -> None:
         self.display(self.summary)
@@ -88,7 +90,7 @@ def curation(summary: Json, out: Path) -> None:
         )
     if summary["scrubbed"]:
         say(f"Replaced: {counted(Counter(summary['scrubbed']))}. This is not a legal de-identification.")
-    _warn(summary["warnings"][:10])
+    warn(summary["warnings"][:10])
     say(f"\nData: {out}\nReport: {summary['report']}")
 
 
@@ -99,7 +101,7 @@ def training(summary: Json) -> None:
     )
     skipped(summary)
     _scores(summary)
-    _warn(summary["warnings"])
+    warn(summary["warnings"])
 
 
 def recipe(summary: Json, out: Path, answers: int) -> None:
@@ -115,7 +117,7 @@ def recipe(summary: Json, out: Path, answers: int) -> None:
         for items in views.side_by_side(read_jsonl(out / ITEMS_FILE), benchmark.name, answers):
             _answers(items)
     _scores(summary)
-    _warn(
+    warn(
         f"{stage['name']}: {warning}" for stage in summary["stages"] for warning in stage.get("warnings", ())
     )
     if "run" in summary:
@@ -201,7 +203,7 @@ def skipped(summary: Json) -> None:
         say(f"Skipped: {counted(Counter(summary['skipped']))}.")
 
 
-def _warn(warnings: Iterable[str]) -> None:
+def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         say(f"Warning: {warning}", style="yellow")
 

@@ -4,7 +4,7 @@ import json
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 
 import pydantic
 from cyclopts import CycloptsError
@@ -25,6 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         outcome = _dispatch([token for token in tokens if token != "--json"])
+        if outcome and is_first_process():
+            _deliver(outcome, as_json)
     except PreceptorError as error:
         return _fail(str(error), error.exit_code, as_json)
     except KeyboardInterrupt:
@@ -39,13 +41,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if as_json:
             print(json.dumps({"error": f"{type(error).__name__}: {first_line(error)}"}))
         raise
-    if not is_first_process():
-        return 0
-    if outcome and as_json:
-        print(json.dumps(outcome.summary))
-    elif outcome:
-        outcome.show()
     return 0
+
+
+def _deliver(outcome: Outcome, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(outcome.summary))
+    else:
+        outcome.show()
+    sys.stdout.flush()
+    if outcome.then:
+        with redirect_stdout(sys.stderr if as_json else sys.stdout), suppress(KeyboardInterrupt):
+            outcome.then()
 
 
 def _dispatch(tokens: list[str]) -> Outcome | None:

@@ -7,6 +7,7 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from preceptor.cli import display
+from preceptor.cli.arguments import Flat, ReportOut
 from preceptor.cli.display import Outcome, field, say, table
 from preceptor.files import Json
 from preceptor.triage.settings import DecideSettings, SweepSettings
@@ -16,7 +17,6 @@ app = App(
     help="Steer triage decisions to stated values, and measure how well that works.",
     sort_key=20,
 )
-Flat = Parameter(name="*", group="Settings")
 Scenarios = Annotated[
     str,
     Parameter(help="A YAML file, a spreadsheet, ALIGN's records, a folder, or a name such as triage-sample."),
@@ -55,9 +55,7 @@ def decide(
 def evaluate(
     *scenarios: Scenarios,
     model: Judge = None,
-    out: Annotated[
-        Path | None, Parameter(help="A folder for items.jsonl and report.html; allows resuming.")
-    ] = None,
+    out: ReportOut = None,
     settings: Annotated[SweepSettings | None, Flat] = None,
 ) -> Outcome:
     """Sweep targets from 0 to 100, and set the deciders beside chance and the true labels."""

@@ -16,6 +16,8 @@ from preceptor.data.records import Chat, Choice, Preference, Record, Text
 from preceptor.files import Json, iter_jsonl
 
 TRAINED_FILE = "trained_on.jsonl"
+# Begins the id of each pair that a study gave.
+FROM_STUDY = "study:"
 SHARE_OF_QUESTION = 0.8
 # A shorter question, such as "Which statement is true?", is told apart only by its options or context.
 DISTINCTIVE_WORDS = 12

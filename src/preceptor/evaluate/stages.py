@@ -1,11 +1,12 @@
 """`eval`, `score` and `compare`: each ends in results, items and a report."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import combinations
 from pathlib import Path
 
-from preceptor.data.fingerprints import seen, trained_on
+from preceptor.data.fingerprints import FROM_STUDY, seen, trained_on
 from preceptor.data.records import Chat, Choice, Dataset, Preference, Text
 from preceptor.errors import UsageError
 from preceptor.evaluate.answers import OpenQuestions, mark_answer
@@ -46,7 +47,10 @@ def evaluate(
     # One model that can only write puts all of them under that protocol, so that they stay comparable.
     method = settings.method or ("generate" if remote or settings.reasoning else "likelihood")
     settings = settings.model_copy(update={"method": method})
-    benchmarks = {name: _as_examined(dataset) for name, dataset in _named(datasets).items()}
+    benchmarks = {
+        name: _without_studied(_as_examined(dataset), sources.values())
+        for name, dataset in _named(datasets).items()
+    }
     tasks = {name: _task(dataset, settings) for name, dataset in benchmarks.items()}
     request = {
         "data": {name: dataset.identity() for name, dataset in benchmarks.items()},
@@ -139,6 +143,19 @@ def _as_examined(dataset: Dataset) -> Dataset:
     if dataset.kind == Preference.kind:
         return dataset.having([pair.as_chat() for pair in dataset.of(Preference, "eval")])
     return dataset.having(passages(dataset.of(Text, "eval"))) if dataset.kind == Text.kind else dataset
+
+
+def _without_studied(dataset: Dataset, sources: Iterable[ModelSource]) -> Dataset:
+    """Test questions that clinicians' judgements made into training pairs are test questions no more."""
+    learned = (entry for source in sources for entry in trained_on(source.run))
+    studied = seen(dataset.records, (entry for entry in learned if entry["id"].startswith(FROM_STUDY)))
+    if all(studied):
+        raise UsageError(
+            f"A model learned every question of {dataset.name} from a study. Use other questions."
+        )
+    skipped = dataset.skipped + Counter({"learned from a study": sum(studied)})
+    kept = [record for record, used in zip(dataset.records, studied, strict=True) if not used]
+    return replace(dataset, records=kept, skipped=skipped)
 
 
 def _task(dataset: Dataset, settings: EvalSettings) -> Task:

@@ -36,7 +36,7 @@ class Difference:
         return self.p < 0.05 and (self.low > 0 or self.high < 0)
 
 
-def wilson(hits: float, n: int) -> tuple[float, float]:
+def wilson(hits: float, n: float) -> tuple[float, float]:
     centre = (hits + Z**2 / 2) / (n + Z**2)
     half = Z * math.sqrt(hits * (n - hits) / n + Z**2 / 4) / (n + Z**2)
     return max(0, centre - half), min(1, centre + half)

@@ -55,10 +55,10 @@ def read_adapter(folder: Path) -> Adapter:
 
 
 @torch.no_grad()
-def apply_adapter(network: Any, adapter: Adapter) -> None:
-    """Frozen. Only fp32 weights can absorb it; merging into bf16 or 4 bits would round it away."""
+def apply_adapter(network: Any, adapter: Adapter, merge: bool = False) -> None:
+    """Frozen. Unless told to `merge`, only fp32 weights absorb it: bf16 or 4 bits would round it."""
     layers = {name: network.get_submodule(name) for name in adapter}
-    if all(layer.weight.dtype == torch.float32 for layer in layers.values()):
+    if merge or all(layer.weight.dtype == torch.float32 for layer in layers.values()):
         for name, layer in layers.items():
             change = (adapter[name].up @ adapter[name].down).to(layer.weight.device)
             layer.weight += change.T if isinstance(layer, Conv1D) else change

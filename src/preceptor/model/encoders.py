@@ -4,6 +4,7 @@ import logging
 import pickle
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -67,9 +68,15 @@ class Encoder:
         )
 
 
+@lru_cache(maxsize=1)
+def encoder(source: ModelSource, head: str, purpose: str) -> Encoder:
+    """The last one used stays loaded, for the console's next scenario or a task's next record."""
+    return Encoder(source, head, purpose)
+
+
 def entailments(source: ModelSource, pairs: Sequence[Sequence[str]]) -> Iterator[tuple[int, list[float]]]:
     """For each premise and statement, the probabilities that it follows and that it is contradicted."""
-    model = Encoder(source, "AutoModelForSequenceClassification", "an entailment model")
+    model = encoder(source, "AutoModelForSequenceClassification", "an entailment model")
     labels = {label.lower(): index for index, label in model.network.config.id2label.items()}
     if not {"entailment", "contradiction"} <= labels.keys():
         raise UsageError(f"{source.name} is not an entailment model: its labels are {', '.join(labels)}.")
@@ -80,7 +87,7 @@ def entailments(source: ModelSource, pairs: Sequence[Sequence[str]]) -> Iterator
 
 def embeddings(source: ModelSource, texts: Sequence[str]) -> Iterator[tuple[int, list[float]]]:
     """Unit vectors: the mean over each text's tokens, as sentence-transformers takes it."""
-    model = Encoder(source, "AutoModel", "an embedding model")
+    model = encoder(source, "AutoModel", "an embedding model")
     for indices, inputs, output in model.outputs(model.encode(texts)):
         summed = (output.last_hidden_state * inputs["attention_mask"][..., None]).sum(1)
         yield from zip(indices, torch.nn.functional.normalize(summed).tolist(), strict=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 from transformers import GenerationConfig
 
 from preceptor.files import digest
@@ -17,13 +18,18 @@ from preceptor.replies import Decoding
 MAX_BATCH = 64
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
     index: int
     prefix: Tokens
     allowance: int
     decoding: Decoding
     written: list[int] = field(default_factory=list)
+    # If not None, each written token's log-probability is kept, with this many of the likeliest beside it.
+    alternatives: int | None = None
+    log_probs: list[tuple[float, list[tuple[int, float]]]] = field(default_factory=list)
+    # Set from outside, to end it before its allowance.
+    stopped: bool = False
 
     def seed(self) -> int:
         """From the job's own tokens, so that a sampled answer does not depend on its batch."""
@@ -73,6 +79,7 @@ class Batch:
     @torch.no_grad()
     def admit(self, arrivals: Sequence[Job]) -> None:
         """Read the new prompts in packed rows, and write the first token of each answer."""
+        self._make_room(max(len(job.prefix) for job in arrivals))
         for indices in fill_rows([[job.prefix] for job in arrivals], self.scorer.row_tokens, carry=True):
             jobs = [arrivals[index] for index in indices]
             prefixes = [job.prefix for job in jobs]
@@ -85,6 +92,7 @@ class Batch:
     @torch.no_grad()
     def step(self) -> None:
         positions = [len(job.prefix) + len(job.written) - 1 for job in self.jobs]
+        self._make_room(max(positions) + 1)
         self._positions = torch.tensor(positions, device=self.scorer.device)
         places = torch.arange(max(positions) + 1, device=self.scorer.device)
         self._distance = (self._positions[:, None] - places)[:, None, None]
@@ -95,7 +103,7 @@ class Batch:
     def release(self, stop_ids: Collection[int]) -> Iterator[Job]:
         for slot in reversed(range(len(self.jobs))):
             job = self.jobs[slot]
-            if job.written[-1] in stop_ids or len(job.written) >= job.allowance:
+            if job.stopped or job.written[-1] in stop_ids or len(job.written) >= job.allowance:
                 last = self.jobs.pop()
                 if last is not job:
                     self.jobs[slot] = last
@@ -103,6 +111,14 @@ class Batch:
                     for stored in (tensor for pair in self._cache.values() for tensor in pair):
                         stored[slot, :, :used] = stored[len(self.jobs), :, :used]
                 yield job
+
+    def _make_room(self, tokens: int) -> None:
+        """A server cannot know how long its answers will be, so its cache starts small."""
+        if tokens > self.length:
+            more = max(tokens - self.length, self.length // 2)
+            self.length += more
+            for module, (keys, values) in self._cache.items():
+                self._cache[module] = pad(keys, (0, 0, 0, more)), pad(values, (0, 0, 0, more))
 
     def storage(self, layer: Layer, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
         if layer.module not in self._cache:
@@ -127,9 +143,24 @@ class Batch:
         return output.reshape(count, query.shape[1], -1).transpose(0, 1)[None]
 
     def _write(self, jobs: Sequence[Job], states: Tensor) -> None:
-        logits = self.scorer.logits(states)
-        for job, own, likeliest in zip(jobs, logits, logits.argmax(-1).tolist(), strict=True):
-            job.written.append(_sample(job, own) if job.decoding.temperature else likeliest)
+        _write(jobs, self.scorer.logits(states))
+
+
+class PlainBatch(Batch):
+    """For a model off the fast path: its own forward pass, over the whole text for every token."""
+
+    def admit(self, arrivals: Sequence[Job]) -> None:
+        self._extend(arrivals)
+        self.jobs += arrivals
+
+    def step(self) -> None:
+        self._extend(self.jobs)
+
+    @torch.no_grad()
+    def _extend(self, jobs: Sequence[Job]) -> None:
+        for job in jobs:
+            tokens = torch.tensor([[*job.prefix, *job.written]], device=self.scorer.device)
+            _write([job], self.scorer.network(input_ids=tokens, use_cache=False).logits[:, -1].float())
 
 
 class _Prefill(PackedRow):
@@ -146,8 +177,22 @@ class _Prefill(PackedRow):
             values[slot, :, : len(path)] = value[0].index_select(1, path)
 
 
+def _write(jobs: Sequence[Job], logits: Tensor) -> None:
+    for job, own, likeliest in zip(jobs, logits, logits.argmax(-1).tolist(), strict=True):
+        job.written.append(_sample(job, own) if job.decoding.temperature else likeliest)
+        if job.alternatives is not None:
+            log_probs = own.log_softmax(-1)
+            values, tokens = log_probs.topk(job.alternatives)
+            others = list(zip(tokens.tolist(), values.tolist(), strict=True))
+            job.log_probs.append((log_probs[job.written[-1]].item(), others))
+
+
 def _sample(job: Job, logits: Tensor) -> int:
-    chances = torch.softmax(logits / job.decoding.temperature, dim=-1).cpu()
+    # With the largest at 0, no temperature is small enough to overflow.
+    chances = torch.softmax((logits - logits.max()).cpu().double() / job.decoding.temperature, dim=-1)
+    if job.decoding.top_p < 1:
+        ranked, tokens = chances.sort(descending=True)
+        chances[tokens[ranked.cumsum(0) - ranked > job.decoding.top_p]] = 0
     return int(torch.multinomial(chances, 1, generator=torch.Generator().manual_seed(job.seed())))
 
 

@@ -76,7 +76,24 @@ class Model:
 
 
 def load_model(source: ModelSource, *, all_trainable: bool = False) -> Model:
-    base, hardware = source.weights, Hardware.detect()
+    hardware = Hardware.detect()
+    network, renderer, dtype = load_network(source, hardware, torch.float32 if all_trainable else None)
+    adapter = read_adapter(source.adapter) if source.adapter else {}
+    if adapter:
+        apply_adapter(network, adapter)
+    network.eval().requires_grad_(all_trainable)
+    if hardware.device.type == "cpu":
+        reuse_freed_memory()
+    scorer = Scorer(network)
+    scorer.choose_path()
+    return Model(source, scorer, renderer, hardware, dtype, adapter)
+
+
+def load_network(
+    source: ModelSource, hardware: Hardware, stored_as: torch.dtype | None
+) -> tuple[Any, Renderer, torch.dtype]:
+    """The base weights, the renderer, and the number format that suits the hardware."""
+    base = source.weights
     # A model that is no longer used may still be held by reference cycles.
     gc.collect()
     transformers.logging.set_verbosity_error()
@@ -89,7 +106,7 @@ def load_model(source: ModelSource, *, all_trainable: bool = False) -> Model:
         dtype = hardware.dtype(config)
         network, loaded = transformers.AutoModelForCausalLM.from_pretrained(
             base.location,
-            dtype=torch.float32 if all_trainable else dtype,
+            dtype=stored_as or dtype,
             device_map={"": hardware.device},
             weights_only=True,
             output_loading_info=True,
@@ -110,14 +127,6 @@ def load_model(source: ModelSource, *, all_trainable: bool = False) -> Model:
             f"{source.name} is not a complete language model: it lacks {', '.join(missing[:3])}."
         )
     four_bit.keep_trainable(network)
-    adapter = read_adapter(source.adapter) if source.adapter else {}
-    if adapter:
-        apply_adapter(network, adapter)
-    network.eval().requires_grad_(all_trainable)
-    if hardware.device.type == "cpu":
-        reuse_freed_memory()
-    scorer = Scorer(network)
-    scorer.choose_path()
     stops = network.generation_config.eos_token_id
     renderer = Renderer(tokenizer, source.system, [stops] if isinstance(stops, int) else stops or [])
-    return Model(source, scorer, renderer, hardware, dtype, adapter)
+    return network, renderer, dtype

@@ -45,7 +45,7 @@ class Renderer:
         tokenizer.chat_template = TODAY.sub(
             lambda call: json.dumps(PINNED_DATE.strftime(call[2])), tokenizer.get_chat_template()
         )
-        self._takes_system = self._shows_system_prompt()
+        self.takes_system = self._shows_system_prompt()
         self._lead, self.terminator = self._answer_frame()
         ending = self._encode(self.terminator)[-1]
         self.stop_ids = sorted({ending, tokenizer.eos_token_id, *stop_ids})
@@ -95,17 +95,24 @@ class Renderer:
         return [[*each.ids, self.ending] for each in encoded]
 
     def decode(self, tokens: Sequence[int]) -> str:
-        text: str = self.tokenizer.decode(
-            tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
-        )
-        return text.strip()
+        return self.spelled(tokens).strip()
+
+    def spelled(self, tokens: Sequence[int], after: Sequence[int] = ()) -> str:
+        """With its spaces as they are. Some tokenizers drop the first one unless a token comes before it."""
+        options = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
+        lead: str = self.tokenizer.decode(list(after), **options)
+        text: str = self.tokenizer.decode([*after, *tokens], **options)
+        return text.removeprefix(lead)
+
+    def prompt_text(self, messages: Sequence[Message]) -> str:
+        return self._prefix(messages, thinking=False)[0]
 
     def _prefix(self, prompt: Prompt, thinking: bool) -> tuple[str, Tokens]:
         if isinstance(prompt, str):
             text = self._as_text(prompt)
             return text, self._start + self._encode(text)
         turns = with_system(prompt, self.system if system_of(prompt) is None else None)
-        if (system := system_of(turns)) is not None and not self._takes_system:
+        if (system := system_of(turns)) is not None and not self.takes_system:
             turns = (message(turns[1]["role"], f"{system}\n\n{turns[1]['content']}"), *turns[2:])
         try:
             text = self._asking(

@@ -71,6 +71,12 @@ def find_model(model: str | Path, quantize: bool = False) -> ModelSource:
     return replace(source, quantize=source.quantize or quantize)
 
 
+def find_local_model(model: str | Path, quantize: bool = False) -> ModelSource:
+    """For work that needs the weights. A URL is refused before anything else is done."""
+    source = find_model(model, quantize)
+    return replace(source, base=source.weights)
+
+
 def folder_digest(folder: Path) -> str:
     files = sorted({file for pattern in MODEL_FILES for file in folder.glob(pattern)})
     return digest({file.name: _digest_once(file.resolve(), file.stat().st_mtime_ns) for file in files})

@@ -40,3 +40,40 @@ def model_card(record: Json, summary: Json) -> str:
             "",
         ]
     )
+
+
+def export_card(record: Json | None, dtype: str, warnings: list[str]) -> str:
+    """It names no data set, file or folder, since an export is made to be handed on."""
+    base = (record or {}).get("base", {}).get("model")
+    stages, stage = list[str](), record
+    while stage:
+        settings = stage["request"]["settings"]
+        weights = "all weights" if settings["full"] else f"LoRA of rank {settings['rank']}"
+        stages.insert(0, f"1. {METHODS[stage['command']]}, on {weights}")
+        stage = stage["parent"]
+    notes = [
+        *(record["summary"]["warnings"] if record and record["command"] != "pretrain" else ()),
+        *warnings,
+    ]
+    return "\n".join(
+        [
+            "---",
+            "library_name: transformers",
+            "pipeline_tag: text-generation",
+            *([f"base_model: {json.dumps(base)}"] if base else []),
+            "---",
+            "# A model exported with Preceptor",
+            "",
+            f"Whole weights in {dtype}{f', from {base}, whose licence applies' if base else ''}.",
+            "",
+            *stages,
+            "",
+            *(f"**Warning.** {note}\n" for note in notes),
+            "Load the folder with transformers or vLLM, or run `ollama create NAME` in it. The chat "
+            "template adds",
+            "the system prompt that the model was trained with, unless a conversation brings its own.",
+            "",
+            f"{NOTICE} This model has not been validated for patient care, and can repeat its training text.",
+            "",
+        ]
+    )

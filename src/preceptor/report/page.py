@@ -19,6 +19,11 @@ def reported(run: Run, out: Path | None) -> Json:
 
 
 def write_report(folder: Path) -> Path:
+    write_text(folder / REPORT_FILE, render_report(folder))
+    return folder / REPORT_FILE
+
+
+def render_report(folder: Path) -> str:
     import jinja2
 
     run = open_run(folder)
@@ -45,9 +50,15 @@ def write_report(folder: Path) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(metric=title, span=views.span, sentence=views.sentence, opinion=views.opinion)
+    environment.filters.update(
+        metric=title,
+        span=views.span,
+        sentence=views.sentence,
+        opinion=views.opinion,
+        study_findings=views.study_findings,
+    )
     items = read_jsonl(folder / ITEMS_FILE)
-    page = environment.get_template("template.html").render(
+    return environment.get_template("template.html").render(
         name=folder.resolve().name,
         record=run.record,
         summary=summary,
@@ -59,5 +70,3 @@ def write_report(folder: Path) -> Path:
         triage_plots=plots.triage_plots(summary),
         notice=NOTICE,
     )
-    write_text(folder / REPORT_FILE, page)
-    return folder / REPORT_FILE

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -27,6 +28,8 @@ STYLE: Any = {
     "legend.frameon": False,
     "text.color": INK,
 }
+# matplotlib keeps its style in globals, and a server draws from several threads.
+_DRAWING = threading.Lock()
 TRAINING_PLOTS = {
     "Loss": ("loss",),
     "Reward margin": ("reward_margin",),
@@ -126,7 +129,7 @@ def _image(title: str, draw: Callable[[Any], None], legend_below: bool) -> str:
     from matplotlib.figure import Figure
 
     image = io.BytesIO()
-    with rc_context(STYLE):
+    with _DRAWING, rc_context(STYLE):
         figure = Figure(figsize=(4.6, 3.2 if legend_below else 2.8), layout="constrained")
         axes = figure.subplots()
         draw(axes)

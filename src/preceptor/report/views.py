@@ -127,3 +127,41 @@ def opinion(row: Json) -> str:
         f"{row['value']:.2f} against {row['against']} (95% interval {span(row)}; {row['wins']} wins, "
         f"{row['ties']} ties counted as half, {row['losses']} losses; {row['unparsed']} unreadable verdicts)."
     )
+
+
+def study_findings(study: Json) -> list[str]:
+    """A blind study's results in sentences, the main one first."""
+    first, second = study["arms"]
+    counts, rate = study["counts"], study["win_rate"]
+    found = [
+        f"{first} won {_percent(rate)} of the {rate['n']} judgements that preferred an answer, against "
+        f"{second}."
+        if rate
+        else "No judgement prefers either answer yet.",
+        f"{counts['judgements']} judgements of {counts['questions']} questions by {counts['raters']} raters: "
+        f"{counts['wins']} for {first}, {counts['losses']} for {second}, {counts['ties']} ties, "
+        f"{counts['both_bad']} both bad.",
+    ]
+    if rate:
+        more = study["more_judgements"]
+        found.append(
+            "The interval excludes an even result, so one is preferred."
+            if more == 0
+            else "The two are too even for any number of judgements to be expected to separate them."
+            if more is None
+            else f"Not settled. At this rate, about {more} more judgements on new questions would show it."
+        )
+    if agreement := study["agreement"]:
+        alpha = "" if agreement["alpha"] is None else f"; Krippendorff's alpha {agreement['alpha']:.2f}"
+        found.append(
+            f"Two raters agreed {agreement['share']:.0%} of the time on {agreement['n']} questions{alpha}."
+        )
+    for key, what in (("side_bias", "The answer shown as A"), ("length_bias", "The longer answer")):
+        found += [f"{what} won {_percent(study[key])}."] if study[key] else []
+    return found + [
+        f"{arm} was flagged unsafe in {_percent(own)} of judgements." for arm, own in study["unsafe"].items()
+    ]
+
+
+def _percent(share: Json) -> str:
+    return f"{share['value']:.0%} (95% interval {100 * share['low']:.0f} to {share['high']:.0%})"

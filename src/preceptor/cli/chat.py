@@ -1,0 +1,71 @@
+"""A conversation with a model in the terminal. Nothing of it is stored."""
+
+import queue
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+
+from preceptor.data.records import message, with_system
+from preceptor.errors import PreceptorError
+from preceptor.model.answer import open_model
+from preceptor.model.source import find_model
+from preceptor.progress import log, printable
+from preceptor.remote import RemoteModel
+from preceptor.replies import Decoding, GenerationSettings, Message, Prompt
+
+HELP = "Type a message. /new starts again, Ctrl-C stops an answer, and /quit or Ctrl-D leaves."
+
+
+class Conversation:
+    def __init__(self, model: str, system: str | None, settings: GenerationSettings) -> None:
+        source = find_model(model, settings.quantize)
+        self.label, self._system, self._decoding = source.label, system, Decoding.of(settings)
+        self._model = open_model(source, settings, system)
+
+    def hold(self) -> None:
+        # Imported for its effect: arrow keys then edit the line.
+        with suppress(ImportError):
+            import readline  # noqa: F401
+        turns: list[Message] = []
+        with suppress(EOFError):
+            while (typed := input("\n> " if sys.stdin.isatty() else "").strip()) not in ("/quit", "/exit"):
+                if typed == "/new":
+                    turns = []
+                elif typed and (answer := self._shown([*turns, message("user", typed)])):
+                    turns += [message("user", typed), message("assistant", answer)]
+
+    def _shown(self, turns: list[Message]) -> str:
+        answer = ""
+        try:
+            for text in self._answer(with_system(turns, self._system)):
+                answer += text
+                print(printable(text), end="", flush=True)
+        except KeyboardInterrupt:
+            pass
+        except PreceptorError as error:
+            log.warning("%s", error)
+        print(flush=True)
+        return answer
+
+    def _answer(self, prompt: Prompt) -> Iterator[str]:
+        if isinstance(self._model, RemoteModel):
+            for _, reply in self._model.respond([prompt], self._decoding):
+                if not reply.was_asked:
+                    raise PreceptorError("The conversation is too long for this model. Type /new.")
+                yield reply.text
+            return
+        from preceptor.model.engine import Engine, Piece
+
+        pieces, engine = (
+            queue.SimpleQueue[Piece](),
+            Engine(self._model, max_batch=1, max_length=self._model.context_length),
+        )
+        try:
+            engine.submit(prompt, self._decoding, pieces.put)
+            while not (piece := pieces.get()).ending:
+                yield piece.text
+            yield piece.text
+            if piece.ending == "length":
+                log.warning("The answer was cut off; --max-new-tokens allows more.")
+        finally:
+            engine.close()

@@ -1,0 +1,103 @@
+"""The commands that put a model to use: serve, chat, export and ui."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from preceptor.cli import display
+from preceptor.cli.arguments import AnyModel, Flat, Model
+from preceptor.cli.display import Outcome, say
+from preceptor.files import Json
+from preceptor.model.export import ExportSettings
+from preceptor.replies import GenerationSettings
+from preceptor.triage.settings import DecideSettings
+from preceptor.web.settings import ServeSettings, UiAddress
+
+
+def serve(model: Model, /, *, settings: Annotated[ServeSettings | None, Flat] = None) -> Outcome:
+    """Serve a model through the OpenAI API. A key in PRECEPTOR_API_KEY is then required of clients."""
+    from preceptor.web.apps import serve_model
+
+    ready = serve_model(model, settings or ServeSettings())
+    return Outcome(ready.summary, _listening, ready.run)
+
+
+def chat(
+    model: AnyModel,
+    /,
+    *,
+    system: Annotated[str | None, Parameter(help="System prompt, in place of the run's own.")] = None,
+    settings: Annotated[GenerationSettings | None, Flat] = None,
+) -> Outcome:
+    """Talk to a model in the terminal."""
+    from preceptor.cli.chat import HELP, Conversation
+
+    conversation = Conversation(model, system, settings or GenerationSettings())
+    return Outcome({"model": conversation.label}, lambda _: say(HELP), conversation.hold)
+
+
+def export(
+    run: Model,
+    /,
+    *,
+    out: Annotated[
+        Path | None, Parameter(help="The folder to write. Default: RUN-export, beside the run.")
+    ] = None,
+    settings: Annotated[ExportSettings | None, Flat] = None,
+) -> Outcome:
+    """Write a merged Hugging Face folder with a model card and an Ollama Modelfile.
+
+    `preceptor export runs/tune --out triage-nurse --ollama triage-nurse --quantize q8_0`
+    """
+    from preceptor.model.export import export
+
+    beside = Path(run).expanduser().resolve() if Path(run).expanduser().exists() else Path(Path(run).name)
+    return Outcome(export(run, out or beside.with_name(f"{beside.name}-export"), settings), _exported)
+
+
+def ui(
+    folder: Annotated[Path, Parameter(help="The folder whose runs are shown.")] = Path("runs"),
+    /,
+    *,
+    model: Annotated[
+        list[str] | None, Parameter(help="A further model to offer for comparing; repeatable.")
+    ] = None,
+    scenarios: Annotated[
+        list[str] | None, Parameter(help="Scenarios for the triage console; repeatable.")
+    ] = None,
+    examples: Annotated[
+        list[str] | None, Parameter(help="Labelled scenarios that calibrate its scores.")
+    ] = None,
+    attributes: Annotated[str | None, Parameter(help="A YAML file that defines your own attributes.")] = None,
+    entailment_model: Annotated[
+        str | None, Parameter(help="In place of the aligned decider's model.")
+    ] = None,
+    address: Annotated[UiAddress | None, Flat] = None,
+) -> Outcome:
+    """Browse runs, compare two models' answers, and try the triage console."""
+    from preceptor.web.apps import serve_ui
+
+    given = {"examples": examples, "attributes": attributes, "entailment_model": entailment_model}
+    triage = DecideSettings.parse({key: value for key, value in given.items() if value}, "ui")
+    ready = serve_ui(folder, model or (), scenarios or (), triage, address or UiAddress())
+    return Outcome(ready.summary, _listening, ready.run)
+
+
+def _listening(summary: Json) -> None:
+    model = f"{summary['model']} is" if "model" in summary else "Preceptor is"
+    say(f"{model} at {summary['url']}")
+    key = (
+        "Clients need the key in PRECEPTOR_API_KEY; in a browser, add ?key=KEY once. " * summary["needs_key"]
+    )
+    say(f"{key}Ctrl-C stops the server.")
+
+
+def _exported(summary: Json) -> None:
+    display.warn(summary["warnings"])
+    say(f"Wrote {summary['export']}.")
+    say(
+        f"Run it with: ollama run {summary['ollama']}"
+        if summary["ollama"]
+        else "For Ollama, run `ollama create NAME` in it."
+    )

@@ -1,0 +1,95 @@
+"""The commands of the blind study."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+from preceptor.cli import display
+from preceptor.cli.arguments import Data, FileOut, Flat, Reading
+from preceptor.cli.display import Outcome, say
+from preceptor.files import Json
+from preceptor.report import views
+from preceptor.study.settings import StudySettings
+from preceptor.web.settings import StudyAddress
+
+app = App(name="study", help="Let clinicians compare two models blind, in a browser.", sort_key=21)
+Folder = Annotated[Path, Parameter(help="The folder that `study create` wrote.")]
+
+
+@app.command(sort_key=0)
+def create(
+    data: Data,
+    /,
+    *,
+    arm: Annotated[
+        list[str], Parameter(help="Twice: a model, a file of answers (FILE or FILE:COLUMN), or `reference`.")
+    ],
+    out: Annotated[Path, Parameter(help="The study's folder; allows resuming.")],
+    settings: Annotated[StudySettings | None, Flat] = None,
+    reading: Reading = None,
+) -> Outcome:
+    """Sample questions, and get two answers to each.
+
+    `preceptor study create runs/tune/data/test.jsonl --arm runs/tune/dpo --arm runs/tune/sft --out study`
+    """
+    from preceptor.pipeline.studies import create_study
+
+    return Outcome(create_study(data, arm, out, settings, reading), _created)
+
+
+@app.command(sort_key=1)
+def serve(
+    folder: Folder,
+    /,
+    *,
+    rater: Annotated[list[str] | None, Parameter(help="A rater to add, by name; repeatable.")] = None,
+    address: Annotated[StudyAddress | None, Flat] = None,
+) -> Outcome:
+    """Print a private link for each rater, and collect their judgements."""
+    from preceptor.web.apps import serve_study
+
+    ready = serve_study(folder, rater or (), address or StudyAddress())
+    return Outcome(ready.summary, _links, ready.run)
+
+
+@app.command(sort_key=2)
+def results(
+    folder: Folder,
+    /,
+    *,
+    out: Annotated[
+        Path | None, Parameter(help="A folder for the CSV and the report. Default: FOLDER/results.")
+    ] = None,
+) -> Outcome:
+    """Give the win rate, agreement and biases so far, and every judgement as CSV."""
+    from preceptor.study.results import results
+
+    return Outcome(results(folder, out), _results)
+
+
+@app.command(sort_key=3)
+def pairs(folder: Folder, /, *, out: FileOut) -> Outcome:
+    """Turn the judgements into preference pairs for `dpo`."""
+    from preceptor.study.results import pairs
+
+    return Outcome(pairs(folder, out), partial(display.written, out=out))
+
+
+def _created(summary: Json) -> None:
+    say(f"{summary['study']}: {summary['rows']} questions, {' against '.join(summary['arms'])}.")
+    display.skipped(summary)
+    say(f"Next: preceptor study serve {summary['study']} --rater NAME")
+
+
+def _links(summary: Json) -> None:
+    say("Send each rater their own link, and nobody else's. Ctrl-C stops the server and loses nothing.")
+    for name, link in summary["links"].items():
+        say(f"{name}: {link}")
+
+
+def _results(summary: Json) -> None:
+    for line in views.study_findings(summary["study"]):
+        say(line)
+    say(f"\nJudgements: {summary['csv']}\nReport: {summary['report']}")

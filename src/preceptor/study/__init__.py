@@ -1,0 +1,1 @@
+"""The blind study: clinicians compare two answers without knowing whose they are."""
