@@ -80,7 +80,7 @@ def test_dpo_losses_and_rewards_equal_trls(models, architecture, loss, their_los
     ]
     config = trl.DPOConfig(tmp_path / "trl", beta=0.1, loss_type=their_loss, **THEIRS)
     theirs = their_steps(trl.DPOTrainer, folder, rows, config, ref_model=tiny.plain_network(folder))
-    dpo(data, folder, tmp_path / "run", DpoSettings(**OURS, beta=0.1, loss=loss, nll_weight=1))
+    dpo(data, folder, tmp_path / "run", DpoSettings(**OURS, beta=0.1, loss=loss))
     ours = read_jsonl(tmp_path / "run/metrics.jsonl")
     names = {
         "loss": "loss",

@@ -22,14 +22,13 @@ from preceptor.runs import Run, open_run
 from preceptor.train.checkpoint import Position
 from preceptor.train.examples import TOO_LONG, to_examples
 from preceptor.train.loop import Trainer
-from preceptor.train.objectives import Example, Objective, likelihood, preference
+from preceptor.train.objectives import likelihood, preference
 from preceptor.train.settings import DpoSettings, TrainSettings
 from preceptor.train.world import World, gather_trained, held_share
 
 log = logging.getLogger(__name__)
 # Smaller changes are noise: in the log-probability of a chosen answer, and in the ratio of two losses.
 NOTABLE_FALL, NOTABLE_RISE = 0.1, 1.01
-TOKENS_PER_NLL_WEIGHT = 16
 Records = Sequence[Chat | Preference]
 
 
@@ -44,7 +43,7 @@ def train(run: Run, source: ModelSource, dataset: Dataset, records: Records, set
     training, validation = hold_out(kept, settings.validation, settings.seed)
     log.info("Training on %d examples and validating on %d.", len(training), len(validation))
 
-    trainer = new_trainer(model, _objective(settings, examples), settings, run)
+    trainer = new_trainer(model, settings, run)
     if isinstance(settings, DpoSettings):
         examples = trainer.with_reference(examples)
     label = run.record["command"].upper()
@@ -101,7 +100,7 @@ def finish(
     trainer.world.on_main(write)
 
 
-def new_trainer(model: Model, objective: Objective, settings: TrainSettings, run: Run) -> Trainer:
+def new_trainer(model: Model, settings: TrainSettings, run: Run) -> Trainer:
     described, processes = model.describe(), World.current().size
     sharing = f"; {processes} processes, {'sharded' if settings.shard else 'replicated'}" * (processes > 1)
     log.info("Using %s; %s%s.", described["hardware"], described["dtype"], sharing)
@@ -112,17 +111,10 @@ def new_trainer(model: Model, objective: Objective, settings: TrainSettings, run
         add_adapter(
             model.network, settings.targets, settings.rank, settings.alpha or 2 * settings.rank, dropout
         )
-    return Trainer(model, objective, settings, run)
-
-
-def _objective(settings: TrainSettings, examples: Sequence[Example]) -> Objective:
     if not isinstance(settings, DpoSettings):
-        return likelihood
-    # The DPO term sums over an answer's tokens and the likelihood term averages, so on long answers a
-    # fixed weight would leave it too weak to keep the model from rambling.
-    weight = max(1, fmean(example.answer_tokens for example in examples) / TOKENS_PER_NLL_WEIGHT)
-    weight = weight if settings.nll_weight is None else settings.nll_weight
-    return partial(preference, beta=settings.beta, nll_weight=weight * (settings.loss == "sigmoid+nll"))
+        return Trainer(model, likelihood, settings, run)
+    nll_weight = settings.nll_weight if settings.loss == "sigmoid+nll" else 0
+    return Trainer(model, partial(preference, beta=settings.beta, nll_weight=nll_weight), settings, run)
 
 
 def _save_model(model: Model, run: Run, settings: TrainSettings) -> None:

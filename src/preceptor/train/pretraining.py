@@ -22,7 +22,7 @@ from preceptor.train import schedule
 from preceptor.train.corpus import GENERAL, MEDICAL, Corpus
 from preceptor.train.job import finish, new_trainer
 from preceptor.train.loop import Trainer
-from preceptor.train.objectives import Example, likelihood
+from preceptor.train.objectives import Example
 from preceptor.train.settings import PretrainSettings
 from preceptor.train.shards import Mixture, Shard, write_shard
 from preceptor.train.world import World
@@ -45,7 +45,7 @@ def pretrain(run: Run, source: ModelSource, sources: Sources, settings: Pretrain
     mix = _mix(written, shards, mixture, settings)
     log.info("Training on %s.", ", ".join(f"{each['tokens']:,} tokens of {each['source']}" for each in mix))
 
-    trainer = new_trainer(model, likelihood, settings, run)
+    trainer = new_trainer(model, settings, run)
     before = _measured(trainer, held_out, "before")
     # The curve is only a guide, so it makes do with a quarter of the held-out text.
     position = trainer.fit(

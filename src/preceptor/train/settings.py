@@ -97,9 +97,7 @@ class DpoSettings(TrainSettings):
     loss: Literal["sigmoid+nll", "sigmoid"] = Field(
         "sigmoid+nll", description="sigmoid is the published loss; +nll also keeps the chosen answers likely."
     )
-    nll_weight: float | None = Field(
-        None, ge=0, description="Weight of the likelihood term. Default: 1, and more for long answers."
-    )
+    nll_weight: float = Field(1, ge=0, description="Weight of the likelihood term.")
     validation: float = Field(0.1, ge=0, description="Pairs held out for validation: a share, a count, or 0.")
 
     @property

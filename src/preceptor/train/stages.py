@@ -16,7 +16,7 @@ from preceptor.data.settings import DataSettings
 from preceptor.errors import UsageError, choices
 from preceptor.files import Json, digest
 from preceptor.model.answer import write_answers
-from preceptor.model.source import ModelSource, find_local_model, find_model
+from preceptor.model.source import ModelSource, find_model
 from preceptor.replies import GenerationSettings, Reply
 from preceptor.runs import Run
 from preceptor.train.launch import launch, on_main
@@ -119,8 +119,8 @@ def _train(
 
 
 def _trainable(model: str | Path, settings: TrainSettings) -> ModelSource:
-    source = find_local_model(model, settings.quantize)
-    if source.quantize and (settings.full or settings.shard):
+    source = find_model(model, settings.quantize)
+    if source.weights and source.quantize and (settings.full or settings.shard):
         flag = "--full" if settings.full else "--shard"
         raise UsageError(
             f"{model} was trained on 4-bit weights, which {flag} cannot work on. Leave out {flag}."
