@@ -20,22 +20,7 @@ from preceptor.files import read_jsonl, write_jsonl
 
 MEGABYTES, FILES = 50, 8
 # What a person would call a dose, a negation or a side. It is on purpose not the product's own list.
-NOT_ORDINARY = {
-    "no",
-    "not",
-    "non",
-    "without",
-    "never",
-    "neither",
-    "nor",
-    "none",
-    "left",
-    "right",
-    "mg",
-    "kg",
-    "ml",
-    "g",
-}
+NOT_ORDINARY = set(re.findall(r"\w+", "no not non without never neither nor none left right mg kg ml g"))
 TWINS = {
     "dose": (r"\b(\d+)(?= ?mg\b)", r"\g<1>0"),
     "negation": (r"\b(?:no|not) ", ""),

@@ -57,6 +57,7 @@ def main() -> None:
     parser.add_argument(
         "--items", type=int, default=40, help="for each benchmark; a quarter as many with examples"
     )
+    parser.add_argument("--shots", type=int, choices=(0, 5), help="time only this setting")
     options = parser.parse_args()
     ours = load_model(find_model(options.model))
     device = str(ours.hardware.device)
@@ -64,6 +65,8 @@ def main() -> None:
     print(f"{options.model} on {ours.hardware.describe()}. A warm-up comes first:")
     compare(ours, theirs, "medmcqa", 4, 0)
     for shots, benchmarks in ((0, ("pubmedqa", "medqa4", "medmcqa")), (5, ("pubmedqa", "medqa4"))):
+        if options.shots not in (None, shots):
+            continue
         limit = options.items // 4 if shots else options.items
         seconds = np.sum([compare(ours, theirs, benchmark, limit, shots) for benchmark in benchmarks], axis=0)
         print(

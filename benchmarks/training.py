@@ -4,17 +4,19 @@
 
 TRL runs at its fastest setting on a CPU: one example at a time, fp32, no gradient checkpointing. Both sides
 train LoRA of rank 16 on all linear layers and step every 8 examples. The clocks leave out loading and saving,
-and include DPO's reference pass.
+and include DPO's reference pass. The floor is the needed arithmetic at the best fp32 matmul rate that this
+process reaches just before and after Preceptor's turn.
 """
 
 import argparse
 import json
 import os
-import resource
+import re
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 from preceptor.data.load import load_data
@@ -83,6 +85,51 @@ def time_trl(stage: str, dataset: Dataset, model: str, out: Path) -> float:
     return time.perf_counter() - started
 
 
+def needed_flops(stage: str, dataset: Dataset, model: str) -> float:
+    """Shared prefixes once, the visible half of attention, and the last layer's tail on scored tokens only."""
+    import transformers
+
+    from preceptor.model.hardware import Size
+    from preceptor.model.load import read_renderer
+    from preceptor.model.packing import pack
+    from preceptor.model.source import find_model
+    from preceptor.train.examples import fitting_examples
+
+    config = transformers.AutoConfig.from_pretrained(model)
+    size, width, layers = Size.of(config), config.hidden_size, config.num_hidden_layers
+    keys = 2 * width * size.key_width
+    others = 2 * width * size.query_width + 3 * width * size.inner_width
+    adapters = RANK * (7 * width + 2 * size.query_width + 2 * size.key_width + 3 * size.inner_width)
+    found, _ = fitting_examples(dataset.records, read_renderer(find_model(model)), 2048, Counter())
+    total = 0.0
+    for start in range(0, len(found), BATCH):
+        spans = [span for example in found[start : start + BATCH] for span in example.spans]
+        row, scored = pack([span.inputs for span in spans]), sum(len(span.continuation) for span in spans)
+        tokens = (layers - 1) * len(row.tokens) + scored
+        linear = 2 * (layers * len(row.tokens) * keys + tokens * others + scored * width * config.vocab_size)
+        attention = 4 * size.query_width * (layers - 1) * sum(position + 1 for position in row.positions)
+        # A frozen layer's backward pass is one product, and attention's or an adapter's is two.
+        total += 2 * linear + 3 * attention + 6 * adapters * tokens + (linear + attention) * (stage == "dpo")
+    return total
+
+
+def matmul_rate() -> float:
+    import torch
+
+    rates = []
+    for size in (1024, 2048) * 8:
+        square = torch.randn(size, size)
+        started = time.perf_counter()
+        square @ square
+        rates.append(2 * size**3 / (time.perf_counter() - started))
+    return max(rates)
+
+
+def peak_gib() -> float:
+    """Linux only. getrusage would count the peak of the process that started this one."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 2**20
+
+
 def measure(tool: str, stage: str, options: argparse.Namespace) -> dict[str, float]:
     command = [
         sys.executable,
@@ -116,18 +163,22 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             timed = time_trl if tool == "trl" else time_preceptor
             seconds = timed(stage, examples(options.examples, stage), options.model, Path(scratch))
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-            2**30 if sys.platform == "darwin" else 2**20
-        )
+        peak = peak_gib()
         print(json.dumps({"seconds": seconds / options.examples, "gib": peak}))
         return
     print(f"{options.model}, {options.examples} examples; seconds per example, and peak resident memory")
     for stage in ("sft", "dpo"):
-        ours, theirs = measure("preceptor", stage, options), measure("trl", stage, options)
+        before, ours, after = matmul_rate(), measure("preceptor", stage, options), matmul_rate()
+        theirs, rate = measure("trl", stage, options), max(before, after)
+        floor = (
+            needed_flops(stage, examples(options.examples, stage), options.model) / rate / options.examples
+        )
         print(
             f"{stage}: Preceptor {ours['seconds']:.2f} s, {ours['gib']:.2f} GiB; "
             f"TRL {theirs['seconds']:.2f} s, {theirs['gib']:.2f} GiB; "
-            f"{theirs['seconds'] / ours['seconds']:.2f}x",
+            f"{theirs['seconds'] / ours['seconds']:.2f}x in {ours['gib'] / theirs['gib']:.0%} of the memory; "
+            f"floor {floor:.2f} s at {rate / 1e9:.0f} GFLOP/s, of which {floor / ours['seconds']:.0%} is "
+            f"reached",
             flush=True,
         )
 

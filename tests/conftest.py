@@ -41,6 +41,24 @@ def base(models):
     return models()
 
 
+@pytest.fixture
+def two_threads(models):
+    import torch
+
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(1)
+
+
+@pytest.fixture
+def no_network(monkeypatch):
+    def refuse(*arguments, **_):
+        pytest.fail(f"a connection was attempted: {arguments}")
+
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+
+
 @pytest.fixture(scope="session")
 def encoders(tmp_path_factory, models):
     """Folders of a tiny entailment model, embedding model and name model."""

@@ -94,11 +94,14 @@ HEADS = {
 }
 
 
-def save_encoder(folder, head):
+def save_encoder(folder, head, bias=None):
     torch.manual_seed(0)
     network, labels = HEADS[head]
     shape = {**SHAPE, "initializer_range": 0.5, "max_position_embeddings": 128}
-    network(transformers.BertConfig(**shape, id2label=dict(enumerate(labels)))).save_pretrained(folder)
+    encoder = network(transformers.BertConfig(**shape, id2label=dict(enumerate(labels))))
+    if bias:
+        encoder.classifier.bias.data = torch.tensor(bias)
+    encoder.save_pretrained(folder)
     tokenizer(None).save_pretrained(folder)
     return folder
 

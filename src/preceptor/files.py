@@ -28,6 +28,11 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def flush(path: Path) -> None:
+    with path.open("rb") as stream:
+        os.fsync(stream.fileno())
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a scratch file that takes the place of `path` only once it is complete and on disk."""
@@ -36,8 +41,7 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch.touch(mode=0o600)
     try:
         yield scratch
-        with scratch.open("rb") as stream:
-            os.fsync(stream.fileno())
+        flush(scratch)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

@@ -1,6 +1,5 @@
 """Asking a model for answers, wherever it runs."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal, Protocol, TypedDict
@@ -10,8 +9,6 @@ from pydantic import Field
 from preceptor.files import Journal, Json
 from preceptor.progress import progress
 from preceptor.settings import Settings
-
-log = logging.getLogger(__name__)
 
 
 class Message(TypedDict):
@@ -78,7 +75,4 @@ def collect(
             for position, reply in responder.respond([prompts[index] for index in missing], decoding):
                 journal.add(missing[position], asdict(reply))
                 meter.advance()
-    replies = [Reply(**result) for result in journal.in_order()]
-    if cut := sum(reply.ending == "cut off" for reply in replies):
-        log.info("%s: %d of %d answers were cut off; --max-new-tokens allows more.", label, cut, len(replies))
-    return replies
+    return [Reply(**result) for result in journal.in_order()]

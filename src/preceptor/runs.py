@@ -1,5 +1,6 @@
 """Output folders: what was asked for, whether it finished, and who may write there."""
 
+import glob
 import json
 import shutil
 import tempfile
@@ -49,6 +50,7 @@ class Run:
         write_json(self.folder / RUN_FILE, self.record)
 
     def finish(self, summary: Json) -> None:
+        self.record.pop("stopped", None)
         self.update(summary=summary, finished=_now())
         shutil.rmtree(self.work, ignore_errors=True)
 
@@ -81,11 +83,7 @@ def claim(folder: Path, command: str, request: Json, shown_as: Path | None = Non
         raise UsageError(f"{name} already exists and is not a Preceptor run. Choose another --out.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder.chmod(0o700)
-    try:
-        lock = FileLock(folder / LOCK_FILE).acquire(blocking=False)
-    except Timeout:
-        raise UsageError(f"Another command is writing to {name}. Wait, or choose another --out.") from None
-    with lock:
+    with locked(folder, name):
         run = open_run(folder) if is_run(folder) else None
         # A run that failed before it did any work should not stand in the way of the corrected command.
         if run is None or not (run.finished or _contents(folder) - {RUN_FILE}):
@@ -97,7 +95,26 @@ def claim(folder: Path, command: str, request: Json, shown_as: Path | None = Non
                 f"{name} holds other work: {'; '.join(changes[:6])}. "
                 "Repeat the original command to resume it, choose another --out, or remove it."
             )
+        # A killed command leaves these behind, and they may hold users' text.
+        for scratch in (*folder.glob(f".*{PARTIAL}"), *folder.glob(f"*/.*{PARTIAL}")):
+            if scratch.is_file():
+                scratch.unlink()
+        if run.finished:
+            shutil.rmtree(run.work, ignore_errors=True)
         yield run
+
+
+@contextmanager
+def locked(folder: Path, shown_as: Path) -> Iterator[None]:
+    """The system lifts the lock when its process ends, however that happens."""
+    try:
+        lock = FileLock(folder / LOCK_FILE).acquire(blocking=False)
+    except Timeout:
+        raise UsageError(
+            f"Another command is writing to {shown_as}. Wait, or choose another --out."
+        ) from None
+    with lock:
+        yield
 
 
 @contextmanager
@@ -117,6 +134,8 @@ def produce_file(
         (state / RUN_FILE).unlink()
     with claim(state, command, request, shown_as=out) as run:
         if not run.finished:
+            for scratch in out.parent.glob(f".{glob.escape(out.name)}.*{PARTIAL}"):
+                scratch.unlink()
             rows, summary = produce(Journal(run.work / "replies.jsonl"))
             write_new(out, as_jsonl(rows))
             run.finish(summary)

@@ -1,4 +1,5 @@
 import logging
+import threading
 
 import pytest
 import tiny
@@ -6,9 +7,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preceptor.model import attention, score
+from preceptor.model import attention, causal, score
 from preceptor.model.adapters import add_adapter
+from preceptor.model.load import load_model
 from preceptor.model.packing import Span, fill_rows, pack
+from preceptor.model.source import find_model
 
 sequences = st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=7).map(tuple), min_size=1, max_size=8)
 
@@ -36,8 +39,10 @@ def test_rows_take_every_group_once_and_keep_to_the_budget(groups, budget):
 @pytest.mark.parametrize("chunked", [False, True])
 def test_log_probabilities_and_gradients_equal_the_plain_pass(models, architecture, chunked, monkeypatch):
     if chunked:
-        monkeypatch.setitem(score.LOGITS_PER_CHUNK, "cpu", 5 * tiny.VOCABULARY)
-        monkeypatch.setitem(attention.QUERIES_PER_BLOCK, "cpu", 7)
+        monkeypatch.setattr(score, "logits_per_chunk", lambda _: 5 * tiny.VOCABULARY)
+        monkeypatch.setattr(attention, "QUERIES_PER_BLOCK", 7)
+        monkeypatch.setattr(causal, "QUERIES_PER_BLOCK", 5)
+        monkeypatch.setattr(causal, "LONGEST", 30)
     model, plain = (
         tiny.load(models(architecture), all_trainable=True),
         tiny.plain_network(models(architecture)),
@@ -72,24 +77,65 @@ def test_the_size_of_a_row_changes_no_score(models, architecture, row_tokens):
         )
 
 
-@pytest.mark.parametrize("architecture", ["llama", "qwen2"])
-def test_the_fused_lora_pass_equals_pefts(models, architecture):
-    def outcome(fused):
-        model = tiny.load(models(architecture))
-        torch.manual_seed(0)
-        add_adapter(model.network, [], rank=4, alpha=6, dropout=0)
-        for name, weight in model.network.named_parameters():
-            if "lora_B" in name or "bias" in name:
-                torch.nn.init.normal_(weight, std=0.1)
-        layers = [layer for layer in model.network.modules() if "forward" in vars(layer)]
-        assert len(layers) == 14
-        for layer in [] if fused else layers:
-            del layer.forward
-        log_probs = model.scorer(tiny.random_spans())
-        log_probs.sum().backward()
-        return log_probs, [weight.grad for weight in model.network.parameters() if weight.requires_grad]
+@pytest.mark.parametrize(
+    ("architecture", "targets", "quantize"),
+    [
+        *((name, [], False) for name in tiny.FAST),
+        ("llama", ["v_proj", "down_proj"], False),
+        ("qwen2", [], True),
+    ],
+)
+def test_adapters_give_what_they_give_in_peft(models, architecture, targets, quantize):
+    model = load_model(find_model(models(architecture), quantize))
+    torch.manual_seed(0)
+    add_adapter(model.network, targets, rank=4, alpha=6, dropout=0)
+    for name, weight in model.network.named_parameters():
+        if "lora_B" in name or "bias" in name or "norm" in name:
+            weight.data += 0.1 * torch.randn_like(weight)
+    trained, spans = (
+        [weight for weight in model.network.parameters() if weight.requires_grad],
+        tiny.random_spans(),
+    )
+    fast = model.scorer(spans)
+    ours = fast, torch.autograd.grad(fast.sum(), trained)
 
-    torch.testing.assert_close(outcome(fused=True), outcome(fused=False), rtol=1e-4, atol=2e-4)
+    for layer in model.network.modules():
+        vars(layer).pop("forward", None)
+    model.network.set_attn_implementation("eager")
+    plain = torch.stack([tiny.plain_log_prob(model.network, span) for span in spans])
+    torch.testing.assert_close(ours, (plain, torch.autograd.grad(plain.sum(), trained)), rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize("architecture", ["llama", "mistral"])
+def test_the_attention_of_a_gpu_gives_the_same_on_a_cpu(models, architecture, monkeypatch):
+    scorer, spans = tiny.load(models(architecture)).scorer, tiny.random_spans()
+    expected = scorer(spans)
+    monkeypatch.setattr(
+        attention.PackedRow, "on_cpu", property(lambda _: False, lambda *_: None), raising=False
+    )
+    torch.testing.assert_close(scorer(spans), expected, rtol=0, atol=1e-4)
+
+
+def test_lanes_change_no_score(base, two_threads):
+    scorer, plain = tiny.load(base).scorer, tiny.plain_network(base)
+    scorer.row_tokens, threads = 40, set()
+    scorer.register_forward_hook(lambda *_: threads.add(threading.get_ident()))
+    groups = [[span] for seed in range(3) for span in tiny.random_spans(seed)]
+    expected = {
+        index: [pytest.approx(tiny.plain_log_prob(plain, span).item(), abs=1e-4)]
+        for index, (span,) in enumerate(groups)
+    }
+    assert dict(scorer.score(groups)) == expected
+    assert len(threads) > 1
+    assert torch.get_num_threads() == 2
+
+
+def test_the_last_layer_finishes_only_the_scored_tokens(base):
+    model, rows = tiny.load(base), []
+    for layer in model.network.model.layers:
+        layer.mlp.down_proj.register_forward_hook(lambda _, inputs, __: rows.append(inputs[0].shape[1]))
+    model.scorer([Span(tuple(range(10, 60)), (7, 8, 9))])
+    assert rows == [52, 3]
 
 
 def test_a_shared_opening_is_computed_once_across_rows(base):

@@ -1,6 +1,5 @@
 import json
 import re
-import socket
 import subprocess
 import sys
 
@@ -16,11 +15,7 @@ from preceptor.train.loop import Trainer
 
 SHORT = ["--set", "pairs.max_new_tokens=6", "--set", "eval.max_new_tokens=6"]
 MARKUP = "<script>alert(1)</script> [bold] \x1b[2J"
-
-
-@pytest.fixture(autouse=True)
-def no_network(monkeypatch):
-    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("a connection was attempted"))
+pytestmark = pytest.mark.usefixtures("no_network")
 
 
 @pytest.fixture
@@ -179,6 +174,60 @@ def test_a_model_that_leaves_no_pairs_is_still_evaluated(cli, base, tmp_path):
     assert "This stage was left out" in (tmp_path / "out/report.html").read_text()
 
 
+def test_a_dpo_stage_that_ruins_the_text_says_so_and_is_not_the_runs_model(cli, base, tmp_path):
+    ruinous = [
+        word
+        for each in ("sft.max_steps=60", "sft.lr=0.01", "dpo.max_steps=30", "dpo.lr=0.01")
+        for word in ("--set", each)
+    ]
+    rows = [{"prompt": f"Is {n} mg safe?", "chosen": "Yes.", "rejected": "No."} for n in range(12)]
+    tiny.write_jsonl(tmp_path / "loops.jsonl", [{**row, "chosen": "no " * 60} for row in rows])
+    tiny.write_jsonl(tmp_path / "rows.jsonl", rows)
+    (tmp_path / "r.yaml").write_text(
+        f"stages: [sft: {{data: {tmp_path}/rows.jsonl}}, dpo: {{data: {tmp_path}/loops.jsonl}}]"
+    )
+    summary = cli("run", tmp_path / "r.yaml", "--model", base, "--out", tmp_path / "out", *ruinous)
+    assert summary["run"] == str(tmp_path / "out/sft")
+    assert "against 0 before it" in " ".join(summary["stages"][1]["warnings"])
+    assert all(
+        "made the text degenerate" in (tmp_path / "out" / name).read_text()
+        for name in ("report.html", "dpo/README.md")
+    )
+
+
+def test_scrubbing_leaves_no_identifier_in_the_run_and_counts_placeholders(cli, base, encoders, tmp_path):
+    rows = [
+        {
+            "id": f"MRN{7700000 + n}",
+            "patient_id": f"P{n}",
+            "prompt": f"is {n} mg safe? my phone is 555-201-{4100 + n}",
+            "answer": f"ring 555-301-{5100 + n}",
+        }
+        for n in range(20)
+    ]
+    command = [
+        "run",
+        "tune",
+        "--scrub",
+        "--data",
+        tiny.write_jsonl(tmp_path / "calls.jsonl", rows),
+        "--model",
+        base,
+    ]
+    command += ["--out", tmp_path / "out", "--set", "sft.max_steps=80", "--set", "sft.lr=0.01"]
+    command += ["--set", f"name_model={tiny.save_encoder(tmp_path / 'names', 'names', bias=[99.0, 0, 0])}"]
+    summary = cli(*command, "--set", "eval.max_new_tokens=12")
+    assert summary["scrubbed"] == {"PHONE": 40}
+    assert "3 of the 3 answers of sft hold a placeholder (3 [PHONE])" in " ".join(
+        summary["stages"][-1]["warnings"]
+    )
+    written = [path.read_bytes() for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    assert not [each for each in written if re.search(rb"555-[23]01|MRN77", each)]
+    assert cli(*command, "--set", "eval.max_new_tokens=12") == summary
+    assert cli("audit", tmp_path / "out")["audit"]["with_identifiers"] == 0
+    assert "scrub" in cli(*command[:2], *command[3:], code=2)["error"]
+
+
 def test_users_text_stays_text_in_the_page_and_the_terminal(tmp_path, capsys):
     file = tiny.write_jsonl(tmp_path / "<b>x.jsonl", [{"prompt": MARKUP, "answer": MARKUP, MARKUP: MARKUP}])
     assert main(["score", str(file), "--prediction", MARKUP, "--out", str(tmp_path / "out")]) == 0
@@ -220,11 +269,13 @@ def test_a_mistake_exits_2_and_writes_nothing(cli, arguments, cause, tmp_path, m
     assert not list(tmp_path.iterdir())
 
 
-def test_help_listings_and_dry_runs_never_import_torch():
+def test_help_listings_and_mistakes_never_import_torch():
     script = (
         "import sys; from preceptor.cli.main import main\n"
-        "for line in ('--help', 'eval --help', 'data', 'run', 'run demo --dry-run'):\n"
+        "for line in ('--help', 'eval --help', 'data', 'run'):\n"
         "    assert main(line.split()) == 0\n"
+        "for line in ('run demo --set sft.epoch=1', 'sft sample --prompt x --model m --out o'):\n"
+        "    assert main(line.split()) == 2\n"
         "assert 'torch' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=False).returncode == 0

@@ -7,18 +7,21 @@ import pytest
 import tiny
 import torch
 from safetensors.torch import load_file
+from torch.utils.checkpoint import checkpoint
 
 from preceptor.data.records import Chat, Dataset, message
 from preceptor.errors import PreceptorError, UsageError
 from preceptor.files import read_jsonl
-from preceptor.model.hardware import Hardware
+from preceptor.model.lanes import in_lanes
 from preceptor.model.packing import Span
 from preceptor.model.source import find_model
 from preceptor.replies import Decoding, Reply
+from preceptor.report.page import write_report
 from preceptor.runs import Run
-from preceptor.train import job
-from preceptor.train.examples import to_examples
+from preceptor.train import job, loop
+from preceptor.train.examples import fitting_examples
 from preceptor.train.loop import Trainer
+from preceptor.train.memory import Footprint
 from preceptor.train.objectives import Example, likelihood
 from preceptor.train.settings import DpoSettings, TrainSettings
 from preceptor.train.stages import dpo, sft
@@ -42,7 +45,7 @@ def weights(run):
 
 def gradients(base, tmp_path, row_tokens):
     model = tiny.load(base, all_trainable=True)
-    examples, _ = to_examples(tiny.chats(5).records, model.renderer, 100, Counter())
+    examples, _ = fitting_examples(tiny.chats(5).records, model.renderer, 100, Counter())
     trainer = Trainer(model, likelihood, TrainSettings(row_tokens=row_tokens), Run(tmp_path, {}))
     return trainer.accumulate(examples)["loss"], [weight.grad for weight in trainer.weights.values()]
 
@@ -95,7 +98,7 @@ def test_every_assistant_turn_is_trained_and_no_user_turn(base):
         for role, text in zip(["user", "assistant"] * 2, ["Hi", "Yes", "Why", "So"], strict=True)
     )
     renderer = tiny.load(base).renderer
-    (example,), _ = to_examples([Chat(id="1", messages=turns)], renderer, 100, Counter())
+    (example,), _ = fitting_examples([Chat(id="1", messages=turns)], renderer, 100, Counter())
     assert [renderer.decode(span.continuation) for span in example.spans] == ["Yes", "So"]
 
 
@@ -200,23 +203,44 @@ def test_dropout_acts_only_when_asked_for(models, tmp_path):
 def test_recomputing_activations_changes_nothing(base, tmp_path, monkeypatch):
     settings = TrainSettings(max_steps=3, lr=1e-2, dropout=0.2)
     sft(tiny.chats(), base, tmp_path / "roomy", settings)
-    monkeypatch.setattr(Hardware, "free_memory", 0)
-    wrapped = []
-    after_step(
-        monkeypatch,
-        1,
-        lambda trainer: wrapped.append("forward" in vars(trainer.model.network.model.layers[0])),
+    planned, recomputed = Footprint.plan, []
+    monkeypatch.setattr(Footprint, "plan", lambda self, work, *_: planned(self, work, 0))
+    monkeypatch.setattr(
+        loop, "checkpoint", lambda *given, **named: recomputed.append(1) or checkpoint(*given, **named)
     )
     sft(tiny.chats(), base, tmp_path / "tight", settings)
-    assert wrapped == [True]
+    assert recomputed
     torch.testing.assert_close(weights(tmp_path / "tight"), weights(tmp_path / "roomy"))
 
 
-def test_a_loss_that_is_not_finite_stops_the_run(base, tmp_path, monkeypatch):
-    monkeypatch.setattr(job, "likelihood", lambda log_probs, *_: {"loss": log_probs.sum() * math.nan})
-    with pytest.raises(PreceptorError, match="finite"):
-        sft(tiny.chats(), base, tmp_path, TrainSettings(validation=0))
+def test_lanes_change_no_weight_and_repeat_exactly(base, tmp_path, monkeypatch, request):
+    settings, used = DpoSettings(max_steps=3, lr=1e-3, validation=0, row_tokens=60), []
+    monkeypatch.setattr(job, "degeneration", lambda *_: None)
+    dpo(tiny.preferences(16), base, tmp_path / "one", settings)
+    request.getfixturevalue("two_threads")
+    monkeypatch.setattr(loop, "in_lanes", lambda lanes: used.append(len(lanes)) or in_lanes(lanes))
+    for name in ("two", "again"):
+        dpo(tiny.preferences(16), base, tmp_path / name, settings)
+    assert used == [2] * 6
+    torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "again"), rtol=0, atol=0)
+    for ours, theirs in zip(
+        *(read_jsonl(tmp_path / name / "metrics.jsonl") for name in ("one", "two")), strict=True
+    ):
+        assert ours == pytest.approx(theirs, rel=1e-3, abs=1e-4)
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_at_its_last_good_checkpoint(base, tmp_path, monkeypatch):
+    def spoil(trainer):
+        trainer.objective = lambda log_probs, *_: {"loss": log_probs.sum() * math.nan}
+
+    after_step(monkeypatch, 3, spoil)
+    with pytest.raises(PreceptorError, match=r"finite after step 3.*checkpoint is intact"):
+        sft(tiny.chats(), base, tmp_path, TrainSettings(validation=0, max_steps=6, save_every=2))
     assert not (tmp_path / "adapter_model.safetensors").exists()
+    assert all(
+        each.isfinite().all() for each in load_file(tmp_path / "unfinished/checkpoint.safetensors").values()
+    )
+    assert "stopped being finite" in write_report(tmp_path).read_text()
 
 
 def test_a_run_holds_none_of_its_training_text_and_is_private(base, tmp_path):

@@ -149,7 +149,10 @@ def test_a_full_queue_answers_429_and_a_client_that_leaves_costs_nothing(base, m
         begun.wait(20)
         with pytest.raises(openai.RateLimitError):
             chat(api)
-        leaving.result().close() if stream else pytest.raises(openai.APITimeoutError, leaving.result)
+        if stream:
+            leaving.result().close()
+        else:
+            assert isinstance(leaving.exception(), openai.APITimeoutError)
         assert chat(api.with_options(max_retries=5), max_tokens=1).usage.completion_tokens == 1
         assert len(steps) < 400
 

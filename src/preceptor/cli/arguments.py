@@ -24,7 +24,7 @@ AnyModel = Annotated[
 Data = Annotated[
     str, Parameter(help="A file, a folder, a catalog name such as meqsum:test, or hf:OWNER/NAME.")
 ]
-RunOut = Annotated[Path, Parameter(help="The run folder. Giving it again resumes the run.")]
+RunOut = Annotated[Path | None, Parameter(help="The run folder. Giving it again resumes the run.")]
 FileOut = Annotated[Path, Parameter(help="The JSONL file to write.", validator=require_jsonl)]
 ReportOut = Annotated[
     Path | None, Parameter(help="A folder for items.jsonl and report.html; allows resuming.")

@@ -74,6 +74,7 @@ def scenarios(summary: Json, read: Scenarios) -> None:
 def written(summary: Json, out: Path) -> None:
     say(f"Wrote {summary['rows']} {summary['kind']} rows to {out}.")
     skipped(summary)
+    warn(summary.get("warnings", ()))
 
 
 def curation(summary: Json, out: Path) -> None:
@@ -88,13 +89,16 @@ def curation(summary: Json, out: Path) -> None:
             f"{overlap['id']} held item {overlap['item']} of {overlap['benchmark']} "
             f"({overlap['split'] or 'no split'})."
         )
-    if summary["scrubbed"]:
-        say(f"Replaced: {counted(Counter(summary['scrubbed']))}. This is not a legal de-identification.")
+    replaced(summary)
     warn(summary["warnings"][:10])
     say(f"\nData: {out}\nReport: {summary['report']}")
 
 
 def training(summary: Json) -> None:
+    if "peak_gib" in summary:
+        say(views.forecast(summary))
+        skipped(summary)
+        return
     say(
         f"{summary['run']}: {summary['steps']} steps, {summary['examples']} examples, "
         f"{duration(summary['seconds'])}."
@@ -104,15 +108,34 @@ def training(summary: Json) -> None:
     warn(summary["warnings"])
 
 
-def recipe(summary: Json, out: Path, answers: int) -> None:
+def audit(summary: Json) -> None:
+    for line in views.audit_findings(summary):
+        say(line)
+    for record in summary["audit"]["records"][:5]:
+        say(f"\nRecord {record['id']}")
+        if record["prediction"]:
+            field("recites", record["prediction"])
+        for identifier in record["identifiers"]:
+            field(identifier["kind"], identifier["text"])
+    results(summary)
+
+
+def _plan(summary: Json) -> None:
+    rows = ", ".join(f"{count} {name}" for name, count in summary["splits"].items())
+    say(f"Recipe {summary['recipe']} on {summary['model']}. Rows: {rows or 'no split'}.")
+    stages = [[each["name"], ", ".join(each["from"]), ", ".join(each["data"])] for each in summary["stages"]]
+    table(["Stage", "Model", "Data"], stages)
+    for stage in summary["stages"]:
+        if "peak_gib" in stage:
+            say(f"{stage['name']}: {views.forecast(stage)}")
+    warn(summary["warnings"])
+
+
+def recipe(summary: Json) -> None:
     if "report" not in summary:
-        rows = ", ".join(f"{count} {name}" for name, count in summary["splits"].items())
-        say(f"Recipe {summary['recipe']} on {summary['model']}. Rows: {rows or 'no split'}.")
-        plan = [
-            [each["name"], ", ".join(each["from"]), ", ".join(each["data"])] for each in summary["stages"]
-        ]
-        table(["Stage", "Model", "Data"], plan)
+        _plan(summary)
         return
+    out, answers = Path(summary["report"]).parent, summary["answers_shown"]
     for benchmark in [each for each in views.benchmarks(summary) if each.details[0]["kind"] == "chat"][:1]:
         for items in views.side_by_side(read_jsonl(out / ITEMS_FILE), benchmark.name, answers):
             _answers(items)
@@ -120,6 +143,7 @@ def recipe(summary: Json, out: Path, answers: int) -> None:
     warn(
         f"{stage['name']}: {warning}" for stage in summary["stages"] for warning in stage.get("warnings", ())
     )
+    replaced(summary)
     if "run" in summary:
         say(f"\nModel: {summary['run']}")
     say(f"Report: {summary['report']}")
@@ -201,6 +225,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 def skipped(summary: Json) -> None:
     if summary["skipped"]:
         say(f"Skipped: {counted(Counter(summary['skipped']))}.")
+
+
+def replaced(summary: Json) -> None:
+    if summary.get("scrubbed"):
+        say(f"Replaced: {counted(Counter(summary['scrubbed']))}. This is not a legal de-identification.")
 
 
 def warn(warnings: Iterable[str]) -> None:

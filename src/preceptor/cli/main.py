@@ -5,15 +5,16 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
+from typing import TYPE_CHECKING
 
-import pydantic
 from cyclopts import CycloptsError
 
-from preceptor.cli.commands import app
-from preceptor.cli.display import Outcome
-from preceptor.errors import PreceptorError, UsageError, first_line
+from preceptor.cli.app import app
+from preceptor.errors import PreceptorError, UsageError, first_line, machine_fault
 from preceptor.progress import console, is_first_process, log_to_console, printable
-from preceptor.settings import explain
+
+if TYPE_CHECKING:
+    from preceptor.cli.display import Outcome
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -31,37 +32,45 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(str(error), error.exit_code, as_json)
     except KeyboardInterrupt:
         return _fail("Stopped. Repeat the command, with the same --out, to resume.", 130, as_json)
-    except OSError as error:
-        mistaken = isinstance(
-            error, FileNotFoundError | PermissionError | NotADirectoryError | FileExistsError
-        )
-        place = f"{error.filename}: " if error.filename else ""
-        return _fail(f"{place}{error.strerror or first_line(error)}.", 2 if mistaken else 1, as_json)
     except Exception as error:
+        if advice := machine_fault(error):
+            return _fail(str(advice), advice.exit_code, as_json)
+        if isinstance(error, OSError):
+            mistaken = isinstance(
+                error, FileNotFoundError | PermissionError | NotADirectoryError | FileExistsError
+            )
+            place = f"{error.filename}: " if error.filename else ""
+            return _fail(f"{place}{error.strerror or first_line(error)}.", 2 if mistaken else 1, as_json)
         if as_json:
             print(json.dumps({"error": f"{type(error).__name__}: {first_line(error)}"}))
         raise
     return 0
 
 
-def _deliver(outcome: Outcome, as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(outcome.summary))
-    else:
-        outcome.show()
-    sys.stdout.flush()
-    if outcome.then:
-        with redirect_stdout(sys.stderr if as_json else sys.stdout), suppress(KeyboardInterrupt):
-            outcome.then()
+def _deliver(outcome: "Outcome", as_json: bool) -> None:
+    # Stopping is how a server ends, and it may come as soon as the address is out.
+    with suppress(*[KeyboardInterrupt] * bool(outcome.then)):
+        if as_json:
+            print(json.dumps(outcome.summary))
+        else:
+            outcome.show()
+        sys.stdout.flush()
+        if outcome.then:
+            with redirect_stdout(sys.stderr if as_json else sys.stdout):
+                outcome.then()
 
 
-def _dispatch(tokens: list[str]) -> Outcome | None:
+def _dispatch(tokens: list[str]) -> "Outcome | None":
     try:
         command, bound, _ = app.parse_args(tokens, exit_on_error=False, print_error=False)
     except CycloptsError as error:
+        from pydantic import ValidationError
+
+        from preceptor.settings import explain
+
         cause = error.__cause__
         raise UsageError(
-            explain(cause, as_flag=True) if isinstance(cause, pydantic.ValidationError) else str(error)
+            explain(cause, as_flag=True) if isinstance(cause, ValidationError) else str(error)
         ) from None
     if not command.__module__.startswith("preceptor"):
         command(*bound.args, **bound.kwargs)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from preceptor import api
 from preceptor.cli import display
 from preceptor.cli.arguments import AnyModel, Flat, Model
 from preceptor.cli.display import Outcome, say
@@ -16,7 +17,6 @@ from preceptor.web.settings import ServeSettings, UiAddress
 
 
 def serve(model: Model, /, *, settings: Annotated[ServeSettings | None, Flat] = None) -> Outcome:
-    """Serve a model through the OpenAI API. A key in PRECEPTOR_API_KEY is then required of clients."""
     from preceptor.web.apps import serve_model
 
     ready = serve_model(model, settings or ServeSettings())
@@ -30,7 +30,6 @@ def chat(
     system: Annotated[str | None, Parameter(help="System prompt, in place of the run's own.")] = None,
     settings: Annotated[GenerationSettings | None, Flat] = None,
 ) -> Outcome:
-    """Talk to a model in the terminal."""
     from preceptor.cli.chat import HELP, Conversation
 
     conversation = Conversation(model, system, settings or GenerationSettings())
@@ -46,14 +45,7 @@ def export(
     ] = None,
     settings: Annotated[ExportSettings | None, Flat] = None,
 ) -> Outcome:
-    """Write a merged Hugging Face folder with a model card and an Ollama Modelfile.
-
-    `preceptor export runs/tune --out triage-nurse --ollama triage-nurse --quantize q8_0`
-    """
-    from preceptor.model.export import export
-
-    beside = Path(run).expanduser().resolve() if Path(run).expanduser().exists() else Path(Path(run).name)
-    return Outcome(export(run, out or beside.with_name(f"{beside.name}-export"), settings), _exported)
+    return Outcome(api.export(run, out, settings), _exported)
 
 
 def ui(
@@ -75,7 +67,6 @@ def ui(
     ] = None,
     address: Annotated[UiAddress | None, Flat] = None,
 ) -> Outcome:
-    """Browse runs, compare two models' answers, and try the triage console."""
     from preceptor.web.apps import serve_ui
 
     given = {"examples": examples, "attributes": attributes, "entailment_model": entailment_model}
@@ -94,6 +85,8 @@ def _listening(summary: Json) -> None:
 
 
 def _exported(summary: Json) -> None:
+    for line in summary["audit"]:
+        say(line)
     display.warn(summary["warnings"])
     say(f"Wrote {summary['export']}.")
     say(

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
+from preceptor import api
 from preceptor.cli import display
 from preceptor.cli.arguments import Data, FileOut, Flat, Reading
 from preceptor.cli.display import Outcome, say
@@ -14,7 +15,7 @@ from preceptor.report import views
 from preceptor.study.settings import StudySettings
 from preceptor.web.settings import StudyAddress
 
-app = App(name="study", help="Let clinicians compare two models blind, in a browser.", sort_key=21)
+app = App(name="study")
 Folder = Annotated[Path, Parameter(help="The folder that `study create` wrote.")]
 
 
@@ -32,11 +33,9 @@ def create(
 ) -> Outcome:
     """Sample questions, and get two answers to each.
 
-    `preceptor study create runs/tune/data/test.jsonl --arm runs/tune/dpo --arm runs/tune/sft --out study`
+    preceptor study create runs/tune/data/test.jsonl --arm runs/tune/dpo --arm runs/tune/sft --out study
     """
-    from preceptor.pipeline.studies import create_study
-
-    return Outcome(create_study(data, arm, out, settings, reading), _created)
+    return Outcome(api.create_study(data, arm, out, settings, reading), _created)
 
 
 @app.command(sort_key=1)
@@ -64,17 +63,13 @@ def results(
     ] = None,
 ) -> Outcome:
     """Give the win rate, agreement and biases so far, and every judgement as CSV."""
-    from preceptor.study.results import results
-
-    return Outcome(results(folder, out), _results)
+    return Outcome(api.study_results(folder, out), _results)
 
 
 @app.command(sort_key=3)
 def pairs(folder: Folder, /, *, out: FileOut) -> Outcome:
     """Turn the judgements into preference pairs for `dpo`."""
-    from preceptor.study.results import pairs
-
-    return Outcome(pairs(folder, out), partial(display.written, out=out))
+    return Outcome(api.study_pairs(folder, out), partial(display.written, out=out))
 
 
 def _created(summary: Json) -> None:

@@ -6,17 +6,14 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
+from preceptor import api
 from preceptor.cli import display
 from preceptor.cli.arguments import Flat, ReportOut
 from preceptor.cli.display import Outcome, field, say, table
 from preceptor.files import Json
 from preceptor.triage.settings import DecideSettings, SweepSettings
 
-app = App(
-    name="triage",
-    help="Steer triage decisions to stated values, and measure how well that works.",
-    sort_key=20,
-)
+app = App(name="triage")
 Scenarios = Annotated[
     str,
     Parameter(help="A YAML file, a spreadsheet, ALIGN's records, a folder, or a name such as triage-sample."),
@@ -42,12 +39,11 @@ def decide(
 ) -> Outcome:
     """Choose as someone with the stated values would, and show why.
 
-    `preceptor triage decide triage-sample --target moral_judgment=80 --target ingroup_bias=10`
+    preceptor triage decide triage-sample --target moral_judgment=80 --target ingroup_bias=10
     """
-    from preceptor.triage.decide import decide
-
     return Outcome(
-        decide(scenarios, target or (), weight or (), model, out, settings), partial(_decisions, out=out)
+        api.triage_decide(scenarios, target or (), weight or (), model, out, settings),
+        partial(_decisions, out=out),
     )
 
 
@@ -59,9 +55,7 @@ def evaluate(
     settings: Annotated[SweepSettings | None, Flat] = None,
 ) -> Outcome:
     """Sweep targets from 0 to 100, and set the deciders beside chance and the true labels."""
-    from preceptor.triage.sweep import sweep
-
-    return Outcome(sweep(scenarios, model, out, settings), display.results)
+    return Outcome(api.triage_eval(scenarios, model, out, settings), display.results)
 
 
 @app.command(sort_key=2)
@@ -77,10 +71,8 @@ def fit(
     settings: Annotated[DecideSettings | None, Flat] = None,
 ) -> Outcome:
     """Infer each person's target, with its uncertainty, from choices that they made."""
-    from preceptor.triage.fit import fit
-
     names = [name.strip() for entry in only or () for name in entry.split(",")]
-    return Outcome(fit(choices, scenarios, names, model, settings), _targets)
+    return Outcome(api.triage_fit(choices, scenarios, names, model, settings), _targets)
 
 
 @app.command(sort_key=3)

@@ -8,14 +8,16 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from datatrove.executor import LocalPipelineExecutor, RayPipelineExecutor, SlurmPipelineExecutor
+from datatrove.executor import RayPipelineExecutor, SlurmPipelineExecutor
 
 from preceptor.curate.job import Job
+from preceptor.curate.local import LocalExecutor, worker_pool
 from preceptor.curate.settings import CurateSettings
 from preceptor.curate.steps import Step
 from preceptor.errors import PreceptorError, UsageError, first_line
@@ -23,13 +25,13 @@ from preceptor.files import cache_folder
 from preceptor.progress import progress
 
 
-def run_phase(label: str, steps: Sequence[type[Step]], job: Job) -> None:
+def run_phase(label: str, steps: Sequence[type[Step]], job: Job, pool: Executor | None) -> None:
     """Tasks that an earlier attempt finished are skipped."""
     logs = job.work / steps[-1].__name__.lower()
     executor = _executor([step(job) for step in steps], job, logs)
     try:
         with _watching(label, logs / "completions", len(job.tasks)):
-            executor.run()
+            executor.run_on(pool) if isinstance(executor, LocalExecutor) else executor.run()
     except subprocess.CalledProcessError as error:
         raise PreceptorError(f"Slurm failed ({first_line(error)}). Its logs are in {logs}.") from None
     if failed := executor.get_incomplete_ranks():
@@ -40,14 +42,20 @@ def run_phase(label: str, steps: Sequence[type[Step]], job: Job) -> None:
 
 
 @contextmanager
-def connected(settings: CurateSettings, out: Path) -> Iterator[None]:
+def connected(job: Job) -> Iterator[Executor | None]:
+    """Ready for the phases. Gives the pool of local workers, if there is one."""
+    settings, out = job.settings, job.out
     if settings.executor == "slurm" and not (settings.slurm_partition and shutil.which("sbatch")):
         raise UsageError("--executor slurm needs --slurm-partition, and a machine that has sbatch.")
     # datatrove writes these paths into a shell script as they are.
     if settings.executor == "slurm" and shlex.quote(str(out.absolute())) != str(out.absolute()):
         raise UsageError("With --executor slurm, the path of --out may hold no spaces or punctuation.")
     if settings.executor != "ray":
-        yield
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        # The name model uses every core by itself, and a copy for each worker would only cost memory.
+        workers = min(settings.workers or (1 if settings.scrub else cores), len(job.tasks))
+        with worker_pool(workers if settings.executor == "local" else 1) as pool:
+            yield pool
         return
     with tempfile.TemporaryDirectory() as home, patch.dict(os.environ, _private_ray(Path(home), settings)):
         try:
@@ -60,7 +68,7 @@ def connected(settings: CurateSettings, out: Path) -> Iterator[None]:
         else:
             ray.init(address="local", include_dashboard=False, _node_ip_address="127.0.0.1", **quiet)
         try:
-            yield
+            yield None
         finally:
             ray.shutdown()
 
@@ -93,10 +101,7 @@ def _executor(pipeline: list[Step], job: Job, logs: Path) -> Any:
             env_command=f'export PATH={shlex.quote(str(Path(sys.executable).parent))}:"$PATH"',
             sbatch_args={"wait": ""},
         )
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    # The name model uses every core by itself, and a copy for each worker would only cost memory.
-    workers = min(settings.workers or (1 if settings.scrub else cores), len(job.tasks))
-    return LocalPipelineExecutor(**common, workers=workers)
+    return LocalExecutor(**common, workers=1)
 
 
 @contextmanager

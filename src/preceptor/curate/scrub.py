@@ -10,6 +10,9 @@ from functools import lru_cache
 
 from preceptor.curate import medical_names as medical
 from preceptor.curate.identifiers import PATTERNS
+from preceptor.curate.texts import texts_of, with_texts
+from preceptor.curate.words import word_set
+from preceptor.files import Json
 
 # For each text, the stretches that a model takes for people's names.
 NameFinder = Callable[[Sequence[str]], list[list[tuple[int, int]]]]
@@ -18,24 +21,7 @@ NAME = "NAME"
 PLACEHOLDER = re.compile(r"\[(?:NAME|DATE|PHONE|ADDRESS|EMAIL|RECORD)\]")
 
 _WORD = r"(?<![^\W\d_])[^\W\d_]++(?:(?:-|['’](?!s\b))[^\W\d_]++){0,4}+"
-_PARTICLES = (
-    "van",
-    "von",
-    "der",
-    "den",
-    "de",
-    "del",
-    "della",
-    "di",
-    "da",
-    "dos",
-    "la",
-    "le",
-    "al",
-    "el",
-    "bin",
-    "ibn",
-)
+_PARTICLES = word_set("van von der den de del della di da dos la le al el bin ibn")
 _TITLE = r"Mr|Mrs|Ms|Miss|Mx|Dr|Drs|Prof|Professor|Doctor|Nurse|Sister|Sir|Dame|Rev|Master|Sgt|MRS|MISS|DR"
 _KIN = (
     r"wife|husband|partner|son|daughter|mother|father|mum|mom|dad|brother|sister|niece|nephew|aunt|uncle|friend"
@@ -64,13 +50,20 @@ _BEFORE_DATE = re.compile(
     r"\b(?:(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?,? )(?:the )?(?=\[DATE])"
 )
 _NEXT_WORD = re.compile(rf"(?P<gap>\.? |, |)(?P<word>{_WORD})")
+_OPENING = re.compile(rf"\b(?=[A-Z])(?i:{'|'.join(map(re.escape, sorted(medical.ORDINARY)))})\b")
+_CAPITALISED = re.compile(r"\b[A-ZÀ-Þ][a-zß-ÿ]+(?:[ -](?:[A-Z]\.? |O['’]|Ma?c)?[A-ZÀ-Þ][a-zß-ÿ]+){1,2}\b")
+_INSTITUTION = re.compile(
+    r"\b(?:National|American|United|Health|Medic|Institut|Cent(?:er|re)|Societ|Associat|Foundat|Univers|Depart"
+    r"|Servic|Diseas|Syndrom|Emergenc|Care\b|Unit\b|Regist|Librar|Referenc|Genetic|Ontolog|Administrat)"
+)
 _SENTENCE = re.compile(r"\S.{0,400}?(?:(?<=[a-z]{3}[.!?])(?=\s)|$)|\S.{0,400}(?=\s)|\S{1,400}", re.M)
 
 
 def scrubbed(texts: Sequence[str], find_names: NameFinder) -> tuple[list[str], Counter[str]]:
     """The texts of one record with their identifiers replaced, and how many of each kind there were."""
-    counts = Counter[str]()
-    masked = [_without_patterns(text, counts) for text in texts]
+    patterned: list[tuple[str, str]] = []
+    masked = [_without_patterns(text, patterned) for text in texts]
+    counts = Counter(kind for kind, _ in patterned)
     cued = [list(_cued_names(text)) for text in masked]
     found = [own + more for own, more in zip(cued, _modelled_names(masked, cued, find_names), strict=True)]
     # Once a name is known, it goes wherever else the record has it.
@@ -89,17 +82,40 @@ def scrubbed(texts: Sequence[str], find_names: NameFinder) -> tuple[list[str], C
     return results, counts
 
 
+def scrubbed_record(record: Json, find_names: NameFinder) -> tuple[Json, Counter[str]]:
+    """Its id and group are left to the caller."""
+    texts, counts = scrubbed(list(texts_of(record)), find_names)
+    remaining = iter(texts)
+    return with_texts(record, lambda _: next(remaining)), counts
+
+
+def identifiers_in(text: str) -> list[tuple[str, str]]:
+    """The kind and text of each identifier that its form or a cue gives away, which needs no model."""
+    found: list[tuple[str, str]] = []
+    masked = _without_patterns(text, found)
+    return found + [(NAME, masked[start:end]) for start, end in _cued_names(masked)]
+
+
+def possible_names(text: str) -> list[tuple[str, str]]:
+    """Two or three capitalised words in a row that are neither medicine nor an institution."""
+    return [
+        (NAME, found[0])
+        for found in _CAPITALISED.finditer(_OPENING.sub(lambda word: word[0].lower(), text))
+        if not _INSTITUTION.search(found[0]) and not _is_medical(text, *found.span())
+    ]
+
+
 @lru_cache(maxsize=8)
 def _has_no_capitals(text: str) -> bool:
     return PLACEHOLDER.sub("", text).islower()
 
 
-def _without_patterns(text: str, counts: Counter[str]) -> str:
+def _without_patterns(text: str, replaced: list[tuple[str, str]]) -> str:
     for kind, pattern in PATTERNS if re.search(r"[\d@]", text) else ():
 
         def placeholder(found: re.Match[str], kind: str = kind) -> str:
-            counts[kind] += 1
             start, end = found.span("it" if "it" in found.re.groupindex else 0)
+            replaced.append((kind, found.string[start:end]))
             return f"{found.string[found.start() : start]}[{kind}]{found.string[end : found.end()]}"
 
         text = pattern.sub(placeholder, text)

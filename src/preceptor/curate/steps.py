@@ -16,7 +16,7 @@ from loguru import logger
 
 from preceptor.curate.duplicates import SIGNATURE, find_duplicates, signature
 from preceptor.curate.job import Job
-from preceptor.curate.scrub import scrubbed
+from preceptor.curate.scrub import scrubbed_record
 from preceptor.curate.tally import BENCHMARK_ITEM, Tally
 from preceptor.curate.texts import asked_and_answered, repaired, texts_of, with_texts
 from preceptor.curate.twins import EXACT, NEAR
@@ -103,9 +103,7 @@ class Scrub(Step):
         assert self.job.find_names
         for number, document in enumerate(data, 1):
             row = document.metadata
-            texts, row["scrubbed"] = scrubbed(list(texts_of(row["record"])), self.job.find_names)
-            remaining = iter(texts)
-            record = with_texts(row["record"], lambda _, remaining=remaining: next(remaining))  # type: ignore[misc]
+            record, row["scrubbed"] = scrubbed_record(row["record"], self.job.find_names)
             # An id may be a file's name or a record number.
             record["id"], row["detail"] = f"{rank}-{number}", ""
             if record.get("group"):

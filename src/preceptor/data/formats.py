@@ -5,11 +5,13 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from preceptor.data.grids import read_delimited, read_workbook
+from preceptor.data.grids import MAX_UNPACKED_BYTES, read_delimited, read_workbook
 from preceptor.data.rows import Table, is_usual, table_of
 from preceptor.errors import UsageError
 
 MAX_FILE_BYTES = 2 * 2**30
+MAX_ROWS = 10_000_000
+ROWS_UNPACKED_AT_ONCE = 32
 JSON = (".json", ".jsonl", ".ndjson")
 DELIMITED = (".csv", ".tsv")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -59,7 +61,18 @@ def _parquet_rows(path: Path) -> Iterator[tuple[str, Any]]:
     import pyarrow.parquet
 
     try:
-        rows = pyarrow.parquet.read_table(path).to_pylist()
+        stored, batches, size = pyarrow.parquet.ParquetFile(path), [], 0
+        if stored.metadata.num_rows > MAX_ROWS:
+            raise UsageError(
+                f"{path} is over the limit of {MAX_ROWS:,} rows. `preceptor curate` reads any number."
+            )
+        for batch in stored.iter_batches(ROWS_UNPACKED_AT_ONCE):
+            batches.append(batch)
+            if (size := size + batch.nbytes) > MAX_UNPACKED_BYTES:
+                raise UsageError(
+                    f"{path} unpacks to over 1 GiB. Divide it, or take a sample with `preceptor curate`."
+                )
+        rows = [row for batch in batches for row in batch.to_pylist()]
     except (pyarrow.ArrowException, OSError) as error:
         raise UsageError(f"{path} is not a readable Parquet file ({error}).") from None
     return ((f"row {number}", row.items()) for number, row in enumerate(rows, 1))

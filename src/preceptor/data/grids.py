@@ -10,12 +10,11 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from preceptor.data.rows import Table, is_usual, plain, table_of, tidy
+from preceptor.data.rows import MAX_CELL_CHARACTERS, Table, is_usual, plain, table_of, tidy
 from preceptor.errors import UsageError, choices
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_ROWS = 50
-MAX_CELL_CHARACTERS = 10_000_000
 MAX_UNPACKED_BYTES = 2**30
 # MMLU is published as CSV files with no header.
 BARE_EXAM_HEADER = ["question", "A", "B", "C", "D", "answer"]
@@ -56,11 +55,16 @@ def read_workbook(path: Path, named: Collection[str], sheet: str | None) -> Tabl
             wanted = [each for each in book.sheet_names if plain(each) == plain(sheet)] if sheet else visible
             if sheet and not wanted:
                 raise UsageError(f"{path} has no sheet '{sheet}'. {choices(sheet, book.sheet_names)}")
-            found = {each: _find_header(list(_cells(book.get_sheet_by_name(each))), named) for each in wanted}
+            merges = path.suffix.lower() != ".ods"
+            found = {
+                each: _find_header(
+                    list(_cells(book.get_sheet_by_name(each, load_merged_cells=merges))), named
+                )
+                for each in wanted
+            }
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise UsageError(
-            f"{path} is not a readable workbook ({error}). Save it again, unprotected."
-        ) from None
+        fix = "Delete the cells far from its table" if "limit" in str(error) else "Save it again, unprotected"
+        raise UsageError(f"{path} is not a readable workbook ({error}). {fix}.") from None
     # Two known column names make a table; a cover sheet or a list of patients seldom has as many.
     fits = {each: min(_header_fit(header, named)[0], 2) for each, (header, body) in found.items() if body}
     if not fits:
@@ -96,7 +100,9 @@ def _cells(sheet: CalamineSheet) -> Iterator[Line]:
                 row[left] = grid[top][left]
     for number, row in enumerate(grid, 1):
         # A workbook stores every number as a float, and shows 15 digits of it.
-        if any(cells := [f"{cell:.15g}" if isinstance(cell, float) else tidy(str(cell)) for cell in row]):
+        if row.count("") < len(row) and any(
+            cells := [f"{cell:.15g}" if isinstance(cell, float) else tidy(str(cell)) for cell in row]
+        ):
             yield number, cells
 
 

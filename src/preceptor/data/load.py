@@ -9,6 +9,7 @@ from pathlib import Path
 from preceptor.data.catalog import CATALOG
 from preceptor.data.exam_prompts import as_chat
 from preceptor.data.formats import read_table
+from preceptor.data.origins import Origin
 from preceptor.data.records import Chat, Choice, Dataset, Record, Skip, counted
 from preceptor.data.rows import Row, Table
 from preceptor.data.settings import DataSettings, Purpose
@@ -40,7 +41,12 @@ def load_data(
         records = _with_keys(records, dataset)
     if not records:
         raise UsageError(f"{source.name} has no usable rows. Skipped: {counted(dataset.skipped) or 'none'}.")
-    dataset = replace(dataset, records=sample(records, settings.limit, seed), split=source.split)
+    dataset = replace(
+        dataset,
+        records=sample(records, settings.limit, seed),
+        split=source.split,
+        origins=[Origin.of(data, settings)],
+    )
     part = f" ({source.split})" if source.split else ""
     skipped = f"; skipped {counted(dataset.skipped)}" if dataset.skipped else ""
     log.info("%s%s: %d %s rows%s", source.name, part, len(dataset.records), dataset.kind, skipped)
@@ -66,7 +72,8 @@ def combine(datasets: Sequence[Dataset], name: str | None = None) -> Dataset:
         for record in dataset.records
     ]
     skipped = sum((dataset.skipped for dataset in datasets), Counter[str]())
-    return replace(datasets[0], name=name, records=records, skipped=skipped)
+    origins = [origin for dataset in datasets for origin in dataset.origins]
+    return replace(datasets[0], name=name, records=records, skipped=skipped, origins=origins)
 
 
 def _as_chats(dataset: Dataset) -> Dataset:

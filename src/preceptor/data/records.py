@@ -3,11 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
 
 from preceptor.errors import UsageError
 from preceptor.files import Json, digest
 from preceptor.replies import Message
+
+if TYPE_CHECKING:
+    from preceptor.data.origins import Origin
 
 Conversation = tuple[Message, ...]
 
@@ -107,6 +110,7 @@ class Dataset:
     reading: str = ""
     # The system prompt that the user gave, which overrides a record's and a run's own.
     system: str | None = None
+    origins: Sequence["Origin"] = ()
 
     @property
     def kind(self) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from preceptor.errors import UsageError, choices
 
+MAX_CELL_CHARACTERS = 10_000_000
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 # Names as `plain` spells them. A file with two names from one tier is ambiguous; an earlier tier wins.
@@ -84,6 +85,8 @@ class Row:
         if value is None or value != value:
             return ""
         text = str(value).lower() if isinstance(value, bool) else str(value)
+        if len(text) > MAX_CELL_CHARACTERS and column != "text":
+            raise self.error(f"'{column}' is over the limit of {MAX_CELL_CHARACTERS:,} characters")
         try:
             text.encode()
         except UnicodeEncodeError:

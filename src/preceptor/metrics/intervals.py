@@ -73,6 +73,14 @@ def paired_difference(a: Measure, b: Measure, groups: Groups = ()) -> Difference
     )
 
 
+def area_under_curve(positives: Sequence[float], negatives: Sequence[float]) -> Estimate:
+    """The chance that a positive outscores a negative. Wilson's interval on the smaller side is cautious."""
+    ordered = np.sort(negatives)
+    below = sum(np.searchsorted(ordered, positives, side).mean() for side in ("left", "right"))
+    area, fewer = float(below / 2 / len(negatives)), min(len(positives), len(negatives))
+    return Estimate(area, *wilson(area * fewer, fewer), len(positives) + len(negatives))
+
+
 def _by_group(columns: Array, groups: Groups) -> Array:
     if not any(groups):
         return columns

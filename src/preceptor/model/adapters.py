@@ -1,7 +1,8 @@
 """LoRA adapters: applying a parent's, adding a new one, and saving the two as one standard adapter."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from transformers.pytorch_utils import Conv1D
 
 from preceptor.errors import UsageError, choices, first_line
 from preceptor.files import read_json
-from preceptor.model.lora_forward import fuse
+from preceptor.model.projection import project
 from preceptor.model.source import ADAPTER_CONFIG, Base
 
 ADAPTER_WEIGHTS = "adapter_model.safetensors"
@@ -88,7 +89,6 @@ def add_adapter(network: Any, targets: Sequence[str], rank: int, alpha: float, d
     _inject(network, NEW, chosen, rank, alpha, dropout)
     for layer in _lora_layers(network).values():
         layer.set_adapter(list(layer.lora_A))
-        fuse(layer, NEW)
     # Activating an adapter also unfreezes it.
     for name, parameter in network.named_parameters():
         parameter.requires_grad_(f".lora_A.{NEW}." in name or f".lora_B.{NEW}." in name)
@@ -99,6 +99,19 @@ def set_adapter_dropout(network: Any, active: bool) -> None:
     """The rest of the network stays in evaluation mode, so this is the only dropout there is."""
     for layer in _lora_layers(network).values():
         layer.lora_dropout.train(active)
+
+
+@contextmanager
+def new_adapter_off(network: Any) -> Iterator[None]:
+    """Before the first step it adds nothing, so its arithmetic can be left out."""
+    scales = {layer: layer.scaling[NEW] for layer in _lora_layers(network).values() if NEW in layer.scaling}
+    for layer in scales:
+        layer.scaling[NEW] = 0
+    try:
+        yield
+    finally:
+        for layer, scale in scales.items():
+            layer.scaling[NEW] = scale
 
 
 def save_adapter(network: Any, parent: Adapter, base: Base, folder: Path) -> None:
@@ -152,6 +165,7 @@ def _inject(
         # In bf16, most small steps would leave a weight unchanged.
         layer.lora_A[name].float()
         layer.lora_B[name].float()
+        layer.forward = lambda inputs, layer=layer: project(inputs, [layer])[0]
     return layers
 
 

@@ -73,7 +73,12 @@ def write_answers(
         if not rows:
             raise NothingToWrite(f"There is nothing to write to {out}. Skipped: {counted(skipped)}.")
         cut_off = sum(reply.ending == "cut off" for reply in replies)
-        return rows, {"kind": kind, "rows": len(rows), "skipped": dict(skipped), "cut_off": cut_off}
+        warning = (
+            f"{cut_off} of {len(replies)} answers were cut off at {decoding.max_new_tokens} tokens; "
+            "--max-new-tokens allows more."
+        )
+        counts = {"kind": kind, "rows": len(rows), "skipped": dict(skipped), "cut_off": cut_off}
+        return rows, {**counts, "warnings": [warning] * bool(cut_off)}
 
     request = {"data": dataset.identity(), "model": source.identity(), "settings": settings.model_dump()}
     return produce_file(out, command, request, produce)

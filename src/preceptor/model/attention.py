@@ -6,14 +6,16 @@ from typing import Any, Protocol
 
 import torch
 from torch import Tensor
+from torch.nn.attention.bias import causal_lower_right
 from torch.nn.functional import dropout, scaled_dot_product_attention
 from transformers import AttentionInterface
 
+from preceptor.model import causal
 from preceptor.model.packing import Row, Tokens, shared_length
 
 IMPLEMENTATION = "preceptor"
 # The CPU kernel computes the hidden half of a causal square too. Blocks of queries leave most of it out.
-QUERIES_PER_BLOCK = {"cpu": 128}
+QUERIES_PER_BLOCK = 128
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,9 @@ class Layer:
 
 
 class Layout(Protocol):
+    # The places whose final states are needed, or None for all.
+    wanted: Tensor | None
+
     def attend(self, layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         """All four tensors are (1, heads, tokens, head width)."""
 
@@ -39,6 +44,9 @@ class Memory:
     tokens: Tokens = ()
     layers: dict[torch.nn.Module, tuple[Tensor, Tensor]] = field(default_factory=dict)
 
+    def copy(self) -> "Memory":
+        return Memory(self.tokens, dict(self.layers))
+
     def known(self, prefixes: Sequence[Tokens]) -> int:
         # A prefix's last token is always computed, because its output is what predicts the next one.
         return min(shared_length(self.tokens, prefix[:-1]) for prefix in prefixes)
@@ -47,10 +55,14 @@ class Memory:
 class PackedRow:
     """Each segment attends to the tokens on its own path, and so to nothing of any other sequence."""
 
-    def __init__(self, row: Row, device: torch.device, memory: Memory | None = None) -> None:
+    def __init__(
+        self, row: Row, wanted: Sequence[int], device: torch.device, memory: Memory | None = None
+    ) -> None:
         self.row, self.memory, self.device = row, memory, device
+        self.wanted: Tensor | None = torch.tensor(wanted, device=device) - row.known
+        self.on_cpu = device.type == "cpu"
         self.windows_seen: set[int | None] = set()
-        self._paths = [torch.tensor(segment.path, device=device) for segment in row.segments]
+        self._paths = [places(segment.path, device) for segment in row.segments]
         self._masks: dict[tuple[int, int, int | None], Tensor] = {}
 
     def attend(self, layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
@@ -59,21 +71,35 @@ class PackedRow:
             old_key, old_value = (old[:, :, : self.row.known] for old in self.memory.layers[layer.module])
             key, value = torch.cat([old_key, key], dim=2), torch.cat([old_value, value], dim=2)
         self.keep(layer, key, value)
-        outputs = []
         queries = query.split([segment.length for segment in self.row.segments], dim=2)
-        for own, path in zip(queries, self._paths, strict=True):
-            keys, values = key.index_select(2, path), value.index_select(2, path)
-            end = len(path) - own.shape[2]
-            for block in own.split(QUERIES_PER_BLOCK.get(self.device.type, len(path)), dim=2):
-                end += block.shape[2]
-                visible = self._mask(block.shape[2], end, layer)
-                outputs.append(attend(layer, block, keys[:, :, :end], values[:, :, :end], visible))
-        return torch.cat(outputs, dim=2)
+        outputs = [
+            self._attend_along(layer, own, key[:, :, path], value[:, :, path])
+            for own, path in zip(queries, self._paths, strict=True)
+        ]
+        return _token_by_token(outputs)
 
     def keep(self, layer: Layer, key: Tensor, value: Tensor) -> None:
         if self.memory is not None:
             last = self._paths[-1]
-            self.memory.layers[layer.module] = key.index_select(2, last), value.index_select(2, last)
+            self.memory.layers[layer.module] = key[:, :, last], value[:, :, last]
+
+    def _attend_along(self, layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        """The queries are the last tokens of the path that the keys lie on."""
+        count, length = query.shape[2], key.shape[2]
+        plain = not (layer.softcap or layer.dropout) and length <= (layer.window or length)
+        if plain and not self.on_cpu:
+            # In this form the mask is never built, and FlashAttention can take the call.
+            return attend(
+                layer, query, key, value, None if count == length else causal_lower_right(count, length)
+            )
+        if plain and query.requires_grad and length <= causal.LONGEST and value.dtype == torch.float32:
+            return causal.causal(query, key, value, layer.scale or query.shape[3] ** -0.5)
+        outputs, end = [], length - count
+        for block in query.split(QUERIES_PER_BLOCK if self.on_cpu else count, dim=2):
+            end += block.shape[2]
+            visible = self._mask(block.shape[2], end, layer)
+            outputs.append(attend(layer, block, key[:, :, :end], value[:, :, :end], visible))
+        return _token_by_token(outputs)
 
     def _mask(self, queries: int, keys: int, layer: Layer) -> Tensor | None:
         window = layer.window if layer.window and layer.window < keys else None
@@ -85,6 +111,19 @@ class PackedRow:
                 visible.triu(keys - queries - window + 1) if window else visible
             )
         return self._masks[queries, keys, window]
+
+
+def places(path: Sequence[int], device: torch.device) -> slice | Tensor:
+    """An index for a path. Where it has no gap, taking it copies nothing."""
+    unbroken = path[-1] - path[0] + 1 == len(path)
+    return slice(path[0], path[-1] + 1) if unbroken else torch.tensor(path, device=device)
+
+
+def _token_by_token(outputs: list[Tensor]) -> Tensor:
+    """Joined in the order of memory that the next linear layer reads."""
+    if len(outputs) == 1:
+        return outputs[0]
+    return torch.cat([output.transpose(1, 2) for output in outputs], dim=1).transpose(1, 2)
 
 
 def attend(layer: Layer, query: Tensor, key: Tensor, value: Tensor, visible: Tensor | None) -> Tensor:

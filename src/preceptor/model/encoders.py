@@ -1,7 +1,6 @@
 """Small helper models that read text without writing any: entailment, sentence embeddings and names."""
 
 import logging
-import pickle
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -9,10 +8,10 @@ from typing import Any
 
 import torch
 import transformers
-from safetensors import SafetensorError
 
-from preceptor.errors import UsageError, first_line
+from preceptor.errors import UsageError
 from preceptor.model.hardware import Hardware
+from preceptor.model.load import loading
 from preceptor.model.source import ModelSource
 
 log = logging.getLogger(__name__)
@@ -25,17 +24,18 @@ class Encoder:
     def __init__(self, source: ModelSource, head: str, purpose: str) -> None:
         """`head` names the transformers class that loads it."""
         base = source.weights
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
         origin = base.loading_options()
         log.info("Loading %s", source.name)
-        try:
+        with loading(source, purpose):
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(base.location, **origin)
             self.network, loaded = getattr(transformers, head).from_pretrained(
-                base.location, dtype=torch.float32, weights_only=True, output_loading_info=True, **origin
+                base.location,
+                dtype=torch.float32,
+                weights_only=True,
+                attn_implementation=None,
+                output_loading_info=True,
+                **origin,
             )
-        except (OSError, ValueError, SafetensorError, pickle.UnpicklingError) as error:
-            raise UsageError(f"{source.name} cannot be loaded as {purpose} ({first_line(error)}).") from None
         if missing := sorted(key for key in loaded["missing_keys"] if "pooler" not in key):
             raise UsageError(f"{source.name} is not {purpose}: it lacks {', '.join(missing[:3])}.")
         self.network.to(Hardware.detect().device).eval()

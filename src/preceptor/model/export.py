@@ -2,19 +2,19 @@
 
 import json
 import shutil
-import tempfile
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from preceptor.errors import UsageError
 from preceptor.files import PARTIAL, Json, digest, read_json, write_json, write_text
-from preceptor.model.source import ModelSource, find_local_model
+from preceptor.model.source import ModelSource
 from preceptor.report.card import export_card
-from preceptor.runs import open_run
-from preceptor.settings import Settings
+from preceptor.runs import locked, open_run
+from preceptor.settings import Settings, one_or_more
 
 if TYPE_CHECKING:
     from preceptor.model.render import Renderer
@@ -32,13 +32,19 @@ class ExportSettings(Settings):
     quantize: Literal["q8_0", "q4_K_M", "q4_K_S"] | None = Field(
         None, description="Quantise the Ollama model."
     )
+    data: Annotated[list[str], BeforeValidator(one_or_more)] = Field(
+        [], description="The training data for the audit, if it has moved; repeatable."
+    )
+    allow_identifiers: bool = Field(False, description="Export even if the model recites an identifier.")
+    skip_audit: bool = Field(False, description="Export without an audit; the model card says so.")
 
 
-def export(run: str | Path, out: Path, settings: ExportSettings | None = None) -> Json:
-    """Write the merged weights, tokenizer, model card and Ollama Modelfile to `out`."""
+def write_export(
+    source: ModelSource, out: Path, settings: ExportSettings, audited: Callable[[], list[str]]
+) -> Json:
+    """Write the merged weights, tokenizer, model card and Modelfile. `audited` gives the card's finding."""
     from preceptor.model import ollama
 
-    settings, source = settings or ExportSettings(), find_local_model(run)
     if settings.quantize and not settings.ollama:
         raise UsageError("--quantize applies to the Ollama model, so give --ollama NAME too.")
     if settings.ollama:
@@ -47,23 +53,29 @@ def export(run: str | Path, out: Path, settings: ExportSettings | None = None) -
     if not ((out / EXPORT_FILE).is_file() and read_json(out / EXPORT_FILE)["sha256"] == stamp["sha256"]):
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
             raise UsageError(f"{out} already exists. Choose another --out, or remove it.")
-        out.parent.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(PARTIAL, f".{out.name}.", out.parent))
-        try:
-            write_json(scratch / EXPORT_FILE, {**stamp, "warnings": _write(source, scratch, settings)})
-            scratch.rename(out)
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+        work = out.with_name(f".{out.name}{PARTIAL}")
+        work.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with locked(work, out):
+            try:
+                shutil.rmtree(scratch := work / "model", ignore_errors=True)
+                scratch.mkdir(mode=0o700)
+                audit = audited()
+                warnings = _write(source, scratch, settings, audit)
+                write_json(scratch / EXPORT_FILE, {**stamp, "warnings": warnings, "audit": audit})
+                scratch.rename(out)
+            finally:
+                shutil.rmtree(work, ignore_errors=True)
     if settings.ollama:
         ollama.create(settings.ollama, out, settings.quantize)
+    written = read_json(out / EXPORT_FILE)
     return {
         "export": str(out),
         "ollama": settings.ollama,
-        "warnings": read_json(out / EXPORT_FILE)["warnings"],
+        **{key: written[key] for key in ("warnings", "audit")},
     }
 
 
-def _write(source: ModelSource, folder: Path, settings: ExportSettings) -> list[str]:
+def _write(source: ModelSource, folder: Path, settings: ExportSettings, audit: list[str]) -> list[str]:
     import torch
     from transformers import GenerationConfig
 
@@ -88,7 +100,7 @@ def _write(source: ModelSource, folder: Path, settings: ExportSettings) -> list[
     renderer.tokenizer.save_pretrained(folder)
     ollama.adapt_configuration(folder, renderer)
     record = open_run(source.run).record if source.run else None
-    write_text(folder / "README.md", export_card(record, settings.dtype, warnings))
+    write_text(folder / "README.md", export_card(record, settings.dtype, warnings, audit))
     return warnings
 
 

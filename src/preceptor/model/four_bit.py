@@ -28,6 +28,14 @@ def nf4(dtype: torch.dtype) -> Any:
     )
 
 
+def whole_weight(layer: Any) -> torch.Tensor:
+    """A linear layer's weight as a matrix, whether or not it is stored in 4 bits."""
+    weight: torch.Tensor = layer.weight
+    if state := getattr(weight, "quant_state", None):
+        weight = sys.modules["bitsandbytes"].functional.dequantize_4bit(weight.data, state)
+    return weight
+
+
 def keep_trainable(network: Any) -> None:
     """On CPUs with bf16, a pass without gradients would repack the weights into an inference-only form."""
     for layer in network.modules():

@@ -10,7 +10,7 @@ from torch.nn.functional import pad
 from transformers import GenerationConfig
 
 from preceptor.files import digest
-from preceptor.model.attention import Layer, Memory, PackedRow, attend
+from preceptor.model.attention import Layer, Memory, PackedRow, attend, places
 from preceptor.model.packing import Row, Tokens, fill_rows, pack
 from preceptor.model.score import Scorer
 from preceptor.replies import Decoding
@@ -69,6 +69,8 @@ def generate(
 class Batch:
     """The jobs in progress and their cached keys and values. Job n always has slot n."""
 
+    wanted: Tensor | None = None
+
     def __init__(self, scorer: Scorer, slots: int, length: int) -> None:
         self.scorer, self.slots, self.length = scorer, slots, length
         self.jobs: list[Job] = []
@@ -86,7 +88,7 @@ class Batch:
             row = pack(prefixes, self._memory.known(prefixes))
             states = self.scorer.hidden_states(row.tokens, row.positions, _Prefill(row, self, self._memory))
             self._memory.tokens = max(prefixes)
-            self._write(jobs, states[[path[-1] - row.known for path in row.paths]])
+            self._write(jobs, states)
             self.jobs += jobs
 
     @torch.no_grad()
@@ -94,8 +96,8 @@ class Batch:
         positions = [len(job.prefix) + len(job.written) - 1 for job in self.jobs]
         self._make_room(max(positions) + 1)
         self._positions = torch.tensor(positions, device=self.scorer.device)
-        places = torch.arange(max(positions) + 1, device=self.scorer.device)
-        self._distance = (self._positions[:, None] - places)[:, None, None]
+        cached = torch.arange(max(positions) + 1, device=self.scorer.device)
+        self._distance = (self._positions[:, None] - cached)[:, None, None]
         self._write(
             self.jobs, self.scorer.hidden_states([job.written[-1] for job in self.jobs], positions, self)
         )
@@ -165,16 +167,16 @@ class PlainBatch(Batch):
 
 class _Prefill(PackedRow):
     def __init__(self, row: Row, batch: Batch, memory: Memory) -> None:
-        super().__init__(row, batch.scorer.device, memory)
+        super().__init__(row, [path[-1] for path in row.paths], batch.scorer.device, memory)
         self._batch = batch
-        self._prompts = [torch.tensor(path, device=self.device) for path in row.paths]
+        self._prompts = [(len(path), places(path, self.device)) for path in row.paths]
 
     def keep(self, layer: Layer, key: Tensor, value: Tensor) -> None:
         super().keep(layer, key, value)
         keys, values = self._batch.storage(layer, key, value)
-        for slot, path in enumerate(self._prompts, len(self._batch.jobs)):
-            keys[slot, :, : len(path)] = key[0].index_select(1, path)
-            values[slot, :, : len(path)] = value[0].index_select(1, path)
+        for slot, (length, path) in enumerate(self._prompts, len(self._batch.jobs)):
+            keys[slot, :, :length] = key[0][:, path]
+            values[slot, :, :length] = value[0][:, path]
 
 
 def _write(jobs: Sequence[Job], logits: Tensor) -> None:

@@ -4,6 +4,7 @@ import ctypes
 import os
 import platform
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -23,6 +24,14 @@ class Hardware:
         present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
         available = [name for name, is_present in present.items() if is_present]
         wanted = os.environ.get("PRECEPTOR_DEVICE", "").lower() or available[0]
+        # Otherwise a job meant for a GPU would run on the CPU, a hundred times more slowly.
+        hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+        if not (os.environ.get("PRECEPTOR_DEVICE") or present["cuda"] or hidden) and _has_nvidia_gpu():
+            raise UsageError(
+                f"This machine has an NVIDIA GPU that torch {torch.__version__} cannot use: install the "
+                f"build "
+                "of torch that suits its driver, or set PRECEPTOR_DEVICE=cpu."
+            )
         if wanted not in available:
             raise UsageError(f"PRECEPTOR_DEVICE is {wanted}, but torch can use only {', '.join(available)}.")
         return cls(torch.device(f"cuda:{torch.cuda.current_device()}" if wanted == "cuda" else wanted))
@@ -39,10 +48,11 @@ class Hardware:
             return torch.cuda.mem_get_info()[0] + torch.cuda.memory_reserved() - torch.cuda.memory_allocated()
         return int(psutil.virtual_memory().available)
 
-    @property
-    def training_row_tokens(self) -> int:
-        """Tokens per backward pass: enough to keep the device busy, since more would only cost memory."""
-        return 512 if self.device.type == "cpu" else 2048
+    def usable_memory(self, processes: int = 1) -> int:
+        """What one process may take in all. On a CPU, the processes share the memory."""
+        if self.device.type == "cuda":
+            return self.free_memory + torch.cuda.memory_allocated()
+        return self.free_memory // processes + int(psutil.Process().memory_info().rss)
 
     def dtype(self, config: Any) -> torch.dtype:
         """Never taken from the checkpoint: without native support, bf16 is a hundred times slower."""
@@ -72,13 +82,19 @@ class Hardware:
         return "Apple GPU" if self.device.type == "mps" else f"CPU, {torch.get_num_threads()} threads"
 
 
+def _has_nvidia_gpu() -> bool:
+    return any(Path("/dev").glob("nvidia[0-9]*"))
+
+
 def reuse_freed_memory() -> None:
     """glibc hands large blocks back to the kernel, so every pass would fault its pages in again."""
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
+        trim_threshold, mmap_threshold, arenas = -1, -3, -8
         libc = ctypes.CDLL(None)
         libc.mallopt(trim_threshold, 2**31 - 1)
         libc.mallopt(mmap_threshold, 2**26)
+        # The heaps of other threads would be handed back whatever the threshold.
+        libc.mallopt(arenas, 1)
 
 
 @dataclass(frozen=True)
@@ -87,7 +103,9 @@ class Size:
 
     parameters: int
     cached_per_token: int
-    activations_per_token: int
+    query_width: int
+    key_width: int
+    inner_width: int
 
     @classmethod
     def of(cls, config: Any) -> "Size":
@@ -100,5 +118,7 @@ class Size:
         return cls(
             parameters=layers * width * (2 * width + 2 * key_width + 3 * inner) + config.vocab_size * width,
             cached_per_token=2 * layers * key_width,
-            activations_per_token=layers * (14 * width + 5 * inner),
+            query_width=heads * head_width,
+            key_width=key_width,
+            inner_width=inner,
         )

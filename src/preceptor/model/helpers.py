@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from preceptor.errors import UsageError, first_line
 from preceptor.model.source import find_model
 
 
@@ -39,10 +38,12 @@ def _name_encoder(model: str) -> Any:
 def _tokenizer(model: str) -> Any:
     import transformers
 
-    base = find_model(model).weights
-    try:
-        loaded = transformers.AutoTokenizer.from_pretrained(base.location, **base.loading_options())
-    except (OSError, ValueError) as error:
-        raise UsageError(f"{model} has no tokenizer that can be loaded ({first_line(error)}).") from None
+    from preceptor.model.load import loading
+
+    source = find_model(model)
+    with loading(source, "a tokenizer"):
+        loaded = transformers.AutoTokenizer.from_pretrained(
+            source.weights.location, **source.weights.loading_options()
+        )
     loaded.backend_tokenizer.no_truncation()
     return loaded.backend_tokenizer

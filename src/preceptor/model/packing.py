@@ -87,16 +87,36 @@ def fill_rows(groups: Sequence[Sequence[Tokens]], budget: int, carry: bool = Fal
     previous: Tokens = ()
     for index in sorted(range(len(groups)), key=lambda index: min(groups[index])):
         sequences = sorted(groups[index])
-        if row and used + _fresh_tokens(sequences, previous) > budget:
+        if row and used + fresh_tokens(sequences, previous) > budget:
             yield row
             row, used, previous = [], 0, previous if carry else ()
         row.append(index)
-        used += _fresh_tokens(sequences, previous)
+        used += fresh_tokens(sequences, previous)
         previous = sequences[-1]
     if row:
         yield row
 
 
-def _fresh_tokens(sequences: list[Tokens], previous: Tokens) -> int:
+def share_out(groups: Sequence[Sequence[Tokens]], parts: int) -> tuple[list[list[int]], list[int]]:
+    """Indices of the groups in parts of about equal work, and the tokens in each part."""
+    sizes = [fresh_tokens(sorted(group)) for group in groups]
+    shares: list[list[int]] = [[] for _ in range(parts)]
+    loads = [0] * parts
+    for index in sorted(range(len(groups)), key=lambda index: -sizes[index]):
+        lightest = loads.index(min(loads))
+        shares[lightest].append(index)
+        loads[lightest] += sizes[index]
+    return [sorted(share) for share in shares], loads
+
+
+def rows_of(
+    share: Sequence[int], groups: Sequence[Sequence[Tokens]], budget: int, carry: bool = False
+) -> list[list[int]]:
+    """`fill_rows` for only some of the groups."""
+    return [[share[place] for place in row] for row in fill_rows([groups[i] for i in share], budget, carry)]
+
+
+def fresh_tokens(sequences: Sequence[Tokens], previous: Tokens = ()) -> int:
+    """How many tokens the sequences, in sorted order, add to a row that ends with `previous`."""
     pairs = zip([previous, *sequences], sequences, strict=False)
     return sum(len(sequence) - shared_length(before, sequence) for before, sequence in pairs)

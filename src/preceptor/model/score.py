@@ -1,7 +1,8 @@
 """The scorer: log-probabilities of continuations, on the fast path wherever the model allows it."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import torch
@@ -10,14 +11,26 @@ from torch.utils.checkpoint import checkpoint
 
 from preceptor.errors import first_line
 from preceptor.model.attention import IMPLEMENTATION, Layout, Memory, PackedRow
-from preceptor.model.packing import Span, fill_rows, pack
+from preceptor.model.block import fuse_blocks, is_fused
+from preceptor.model.lanes import available_lanes, in_lanes
+from preceptor.model.packing import Span, fill_rows, fresh_tokens, pack, rows_of
 
 log = logging.getLogger(__name__)
-# Logits held at once: 64 MiB in fp32 on a CPU. A GPU needs larger pieces to stay busy.
-LOGITS_PER_CHUNK = {"cpu": 2**24}
-LOGITS_PER_CHUNK_ON_GPU = 2**27
+# Fewer cannot be halved evenly.
+GROUPS_FOR_LANES = 8
 # Rounding alone moves a bf16 log-probability by 0.13, and must not trip the check.
 TOLERANCE = {torch.float32: 2e-3, torch.float16: 0.2, torch.bfloat16: 0.6}
+# From the logits at each scored place, and the token that stands there, to a figure for each.
+PerToken = Callable[[Tensor, Tensor], Tensor]
+
+
+def logits_per_chunk(device: str) -> int:
+    """64 MiB in fp32 on a CPU. A GPU needs larger pieces to stay busy."""
+    return 2**24 if device == "cpu" else 2**27
+
+
+def _log_probs(logits: Tensor, targets: Tensor) -> Tensor:
+    return -nn.functional.cross_entropy(logits, targets, reduction="none")
 
 
 class Scorer(nn.Module):
@@ -26,7 +39,7 @@ class Scorer(nn.Module):
         super().__init__()
         self.network = network
         # Without gradients a long row costs little memory, and reads each weight less often.
-        self.row_tokens = 2048
+        self.row_tokens = 1024 if self.device.type == "cpu" else 4096
         self.fast = False
 
     @property
@@ -38,14 +51,46 @@ class Scorer(nn.Module):
         per_token = self._fast(spans, memory) if self.fast else self._plain(spans)
         return torch.stack([own.sum() for own in per_token.split([len(span.continuation) for span in spans])])
 
-    def score(self, groups: Sequence[Sequence[Span]]) -> Iterator[tuple[int, list[float]]]:
-        """Each group's index and log-probabilities, without gradients, in the order that shares the most."""
+    def score(
+        self, groups: Sequence[Sequence[Span]], alone: bool = True
+    ) -> Iterator[tuple[int, list[float]]]:
+        """Each group's index and log-probabilities, without gradients, in the order that shares the most.
+
+        Unless this process works `alone`, it makes exactly one pass for each of `rows`.
+        """
         memory = Memory()
-        for row in self.rows(groups):
+        if not (alone and self.fast and available_lanes(self.device) > 1 and len(groups) >= GROUPS_FOR_LANES):
+            yield from chain.from_iterable(self._scored(self.rows(groups), groups, memory))
+            return
+        sequences = [sorted(span.inputs for span in group) for group in groups]
+        order = sorted(range(len(groups)), key=sequences.__getitem__)
+        # Whatever all the groups begin with is computed once, before the lanes part.
+        yield from next(self._scored([order[:1]], groups, memory))
+        done = list(accumulate(fresh_tokens(sequences[b], sequences[a][-1]) for a, b in pairwise(order)))
+        middle = 2 + min(range(len(done)), key=lambda place: abs(2 * done[place] - done[-1]))
+        lanes = [
+            self._scored(rows_of(share, sequences, self.row_tokens, carry=True), groups, memory.copy())
+            for share in (order[1:middle], order[middle:])
+        ]
+        yield from chain.from_iterable(in_lanes(lanes))
+
+    def _scored(
+        self, rows: Sequence[list[int]], groups: Sequence[Sequence[Span]], memory: Memory
+    ) -> Iterator[list[tuple[int, list[float]]]]:
+        for row in rows:
             with torch.no_grad():
                 values = iter(self([span for index in row for span in groups[index]], memory).tolist())
-            for index in row:
-                yield index, [next(values) for _ in groups[index]]
+            yield [(index, [next(values) for _ in groups[index]]) for index in row]
+
+    @torch.no_grad()
+    def recall(self, span: Span) -> tuple[float, list[bool]]:
+        """The log-probability, and for each token whether it is the likeliest one at its place."""
+
+        def both(logits: Tensor, targets: Tensor) -> Tensor:
+            return torch.stack([_log_probs(logits, targets), logits.argmax(-1) == targets], dim=1)
+
+        per_token = self._fast([span], None, both) if self.fast else self._plain([span], both)
+        return per_token[:, 0].sum().item(), per_token[:, 1].bool().tolist()
 
     def rows(self, groups: Sequence[Sequence[Span]]) -> list[list[int]]:
         return list(
@@ -53,6 +98,7 @@ class Scorer(nn.Module):
         )
 
     def hidden_states(self, tokens: Sequence[int], positions: Sequence[int], layout: Layout) -> Tensor:
+        """The final states of the places that the layout wants."""
         output = self.network.base_model(
             input_ids=torch.tensor([tokens], device=self.device),
             position_ids=torch.tensor([positions], device=self.device),
@@ -60,7 +106,7 @@ class Scorer(nn.Module):
             layout=layout,
         )
         states: Tensor = output.last_hidden_state[0]
-        return states
+        return states if layout.wanted is None or is_fused(self.network.config) else states[layout.wanted]
 
     def logits(self, states: Tensor) -> Tensor:
         logits: Tensor = self.network.get_output_embeddings()(states).float()
@@ -70,43 +116,46 @@ class Scorer(nn.Module):
     def choose_path(self) -> None:
         """Take the fast path only if it gives what the model's own forward pass gives."""
         original = self.network.config._attn_implementation
+        fuse_blocks(self.network)
         problem = self._fast_path_problem()
         self.fast = problem is None
         if problem:
             self.network.set_attn_implementation(original)
             log.warning("Using this model's own, slower forward pass: on the fast path, %s.", problem)
 
-    def _fast(self, spans: Sequence[Span], memory: Memory | None = None) -> Tensor:
+    def _fast(
+        self, spans: Sequence[Span], memory: Memory | None = None, measure: PerToken = _log_probs
+    ) -> Tensor:
         sequences = [span.inputs for span in spans]
         row = pack(sequences, memory.known([span.prefix for span in spans]) if memory else 0)
-        states = self.hidden_states(row.tokens, row.positions, PackedRow(row, self.device, memory))
-        if memory:
-            memory.tokens = max(sequences)
         places = [
-            place - row.known
+            place
             for span, path in zip(spans, row.paths, strict=True)
             for place in path[len(span.prefix) - 1 :]
         ]
-        states = states.index_select(0, torch.tensor(places, device=self.device))
+        states = self.hidden_states(row.tokens, row.positions, PackedRow(row, places, self.device, memory))
+        if memory:
+            memory.tokens = max(sequences)
         targets = torch.tensor([token for span in spans for token in span.continuation], device=self.device)
-        limit = LOGITS_PER_CHUNK.get(self.device.type, LOGITS_PER_CHUNK_ON_GPU)
+        limit = logits_per_chunk(self.device.type)
         chunk = max(1, limit // self.network.get_output_embeddings().weight.shape[0])
+
+        def measured(states: Tensor, targets: Tensor) -> Tensor:
+            return measure(self.logits(states), targets)
+
         if len(targets) <= chunk:
-            return self._log_probs(states, targets)
+            return measured(states, targets)
         # Recomputing each chunk in the backward pass keeps only one chunk's logits in memory.
         pieces = zip(states.split(chunk), targets.split(chunk), strict=True)
-        return torch.cat([checkpoint(self._log_probs, *piece, use_reentrant=False) for piece in pieces])
+        return torch.cat([checkpoint(measured, *piece, use_reentrant=False) for piece in pieces])
 
-    def _log_probs(self, states: Tensor, targets: Tensor) -> Tensor:
-        return -nn.functional.cross_entropy(self.logits(states), targets, reduction="none")
-
-    def _plain(self, spans: Sequence[Span]) -> Tensor:
+    def _plain(self, spans: Sequence[Span], measure: PerToken = _log_probs) -> Tensor:
         pieces = []
         for span in spans:
             output = self.network(input_ids=torch.tensor([span.inputs], device=self.device), use_cache=False)
             logits = output.logits[0, len(span.prefix) - 1 :].float()
             targets = torch.tensor(span.continuation, device=self.device)
-            pieces.append(-nn.functional.cross_entropy(logits, targets, reduction="none"))
+            pieces.append(measure(logits, targets))
         return torch.cat(pieces)
 
     @torch.no_grad()
@@ -126,7 +175,7 @@ class Scorer(nn.Module):
         try:
             self.network.set_attn_implementation(IMPLEMENTATION)
             error = (self._fast(spans) - expected).abs().max().item()
-            probe = PackedRow(pack([prefix]), self.device)
+            probe = PackedRow(pack([prefix]), [0], self.device)
             self.hidden_states(prefix, range(len(prefix)), probe)
         except Exception as failure:  # An architecture may fail in any way when its attention is replaced.
             return f"it fails ({first_line(failure)})"

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from preceptor.errors import UsageError, first_line
+from preceptor.errors import ModelUnavailable, UsageError, first_line
 from preceptor.files import Json, digest, file_digest, read_json
-from preceptor.remote import is_url, public_url
+from preceptor.remote import RemoteModel, is_url, public_url
 from preceptor.runs import is_run, open_run
 
 ADAPTER_CONFIG = "adapter_config.json"
@@ -56,7 +56,7 @@ class ModelSource:
     def identity(self) -> Json:
         """Unchanged when a folder moves, and changed when anything that the model says could change."""
         if self.base is None:
-            return {"url": self.label}
+            return {"url": self.label, "served": RemoteModel(self.name, 1, 30).served_model}
         adapter = folder_digest(self.adapter) if self.adapter else None
         content = digest([self.base.revision, self.base.sha256, adapter, self.quantize, self.system])
         return {"hub id": None if self.base.sha256 else self.base.location, "sha256": content}
@@ -75,6 +75,21 @@ def find_local_model(model: str | Path, quantize: bool = False) -> ModelSource:
     """For work that needs the weights. A URL is refused before anything else is done."""
     source = find_model(model, quantize)
     return replace(source, base=source.weights)
+
+
+def untrained(source: ModelSource) -> ModelSource | None:
+    """The model that a run's line began with. None if that was a folder, and is gone."""
+    if source.run is None:
+        return replace(source, adapter=None)
+    stored = open_run(source.run).record["base"]
+    if "model" in stored:
+        return ModelSource(
+            stored["model"], Base(stored["model"], stored["revision"]), quantize=source.quantize
+        )
+    folder = Path(source.weights.location) if source.adapter else source.run.resolve() / stored["path"]
+    if not (folder / "config.json").is_file():
+        return None
+    return untrained(replace(find_model(folder.resolve()), quantize=source.quantize))
 
 
 def folder_digest(folder: Path) -> str:
@@ -149,18 +164,24 @@ def _is_downloaded(name: str, revision: str) -> bool:
 
 def _hub_revision(name: str) -> str:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import GatedRepoError
+    from huggingface_hub.errors import GatedRepoError, RemoteEntryNotFoundError, RepositoryNotFoundError
 
     try:
         # The copy at hand is used as it is, so that work goes on offline and a resumed run keeps its model.
         cached = try_to_load_from_cache(name, "config.json")
         return Path(cached if isinstance(cached, str) else hf_hub_download(name, "config.json")).parent.name
     except GatedRepoError:
-        raise UsageError(
-            f"{name} is gated. Accept its terms on huggingface.co, then `hf auth login`."
-        ) from None
+        problem = "is gated. Accept its terms on huggingface.co, then run `hf auth login`"
+    except RepositoryNotFoundError:
+        problem = (
+            "is neither a folder nor a model on huggingface.co. Check the name or, if it is private, "
+            "run `hf auth login`"
+        )
+    except RemoteEntryNotFoundError:
+        problem = "has no config.json on huggingface.co. Name a whole model, not GGUF or an adapter"
     except Exception as error:  # The hub client raises its own errors and those of its HTTP library.
-        raise UsageError(
-            f"'{name}' is not a folder, and could not be fetched from huggingface.co ({first_line(error)}). "
-            "Check the name, or give a folder that holds the model."
-        ) from None
+        problem = (
+            f"is not a folder, and could not be fetched from huggingface.co ({first_line(error)}). "
+            "Check the name and the connection, or give a folder that holds the model"
+        )
+    raise ModelUnavailable(f"'{name}' {problem}.")

@@ -82,10 +82,10 @@ def _run(job: Job) -> None:
         steps.Decontaminate,
         *[steps.Scrub] * job.settings.scrub,
     ]
-    with connected(job.settings, job.out):
-        run_phase("Reading and cleaning", [*cleaning, steps.Stage], job)
-        run_phase("Finding duplicates", [steps.FindDuplicates], job)
-        run_phase("Writing", [steps.Write], job)
+    with connected(job) as pool:
+        run_phase("Reading and cleaning", [*cleaning, steps.Stage], job, pool)
+        run_phase("Finding duplicates", [steps.FindDuplicates], job, pool)
+        run_phase("Writing", [steps.Write], job, pool)
 
 
 def _with_instructions(sources: list[Source], instructions: Sequence[str]) -> list[Source]:

@@ -86,6 +86,10 @@ def split_data(recipe: Recipe) -> dict[str, Dataset]:
 def stage_data(recipe: Recipe, parts: dict[str, Dataset]) -> dict[tuple[str, str], Dataset]:
     """The data set for each (stage, data name), except the pairs that an earlier stage has yet to write."""
     found, written = {}, set()
+    if recipe.settings.scrub and not parts:
+        raise UsageError(
+            "--scrub works on a recipe's splits, and this one has none. Use --set CURATE_STAGE.scrub=true."
+        )
     for stage in recipe.stages:
         if stage.kind in READ_BY_STAGE:
             _check_sources(recipe, stage)

@@ -33,7 +33,7 @@ STAGE_SETTINGS: dict[str, type[Settings]] = {
 # The stages that later ones build on. A control is trained too, but only to be compared.
 TRAINING = ("pretrain", "sft", "dpo")
 DEFAULT_SPLITS = {"sft": "train", "pairs": "pair", "eval": "test"}
-RESERVED_NAMES = (BASE, "data", "split", "items", "unfinished", *DEFAULT_SPLITS.values())
+RESERVED_NAMES = (BASE, "data", "split", "items", "unfinished", "scrubbed", *DEFAULT_SPLITS.values())
 
 
 class RecipeSettings(DataSettings):
@@ -47,6 +47,12 @@ class RecipeSettings(DataSettings):
     )
     quantize: bool | None = Field(
         None, description="Use 4-bit weights in every stage that does not say otherwise."
+    )
+    scrub: bool = Field(
+        False, description="Replace the identifiers in the splits before anything is written."
+    )
+    name_model: str = Field(
+        CurateSettings.model_fields["name_model"].default, description="Finds names for scrub."
     )
     show: int = Field(0, ge=0, description="Test answers to print, before and after training.")
 

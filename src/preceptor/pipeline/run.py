@@ -8,6 +8,7 @@ from pathlib import Path
 
 from preceptor.curate.settings import CurateSettings
 from preceptor.data.load import combine, load_data
+from preceptor.data.origins import Origin
 from preceptor.data.records import Dataset, Preference
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.errors import UsageError
@@ -15,17 +16,20 @@ from preceptor.evaluate.settings import EvalSettings
 from preceptor.evaluate.stages import evaluate
 from preceptor.files import Json, as_jsonl, read_jsonl, write_new, write_text
 from preceptor.model.answer import NothingToWrite
+from preceptor.model.helpers import NameModel
 from preceptor.model.source import find_model
 from preceptor.pipeline.corpus import curate
 from preceptor.pipeline.inputs import READ_BY_STAGE, curated_by, split_data, stage_data
+from preceptor.pipeline.planning import forecasts
 from preceptor.pipeline.recipe import BASE, TRAINING, Recipe, Stage
+from preceptor.pipeline.scrubbing import placeholder_warnings, scrubbed_parts
 from preceptor.progress import duration
 from preceptor.remote import is_url, public_url
 from preceptor.replies import GenerationSettings
 from preceptor.report.page import write_report
 from preceptor.runs import ITEMS_FILE, claim
 from preceptor.train.launch import under_torchrun
-from preceptor.train.settings import DpoSettings, PretrainSettings, TrainSettings
+from preceptor.train.settings import DpoSettings, DryRun, PretrainSettings, TrainSettings
 from preceptor.train.stages import dpo, pairs, pretrain, sft
 from preceptor.triage.settings import SweepSettings
 from preceptor.triage.sweep import sweep
@@ -53,7 +57,7 @@ class _Outcome:
         self.items += named(items)
 
 
-def run_recipe(recipe: Recipe, out: Path, dry_run: bool = False) -> Json:
+def run_recipe(recipe: Recipe, out: Path, dry: DryRun | None = None) -> Json:
     if under_torchrun():
         raise UsageError(
             "torchrun starts one training command, not a recipe. Here, use --set STAGE.processes=N."
@@ -67,21 +71,44 @@ def run_recipe(recipe: Recipe, out: Path, dry_run: bool = False) -> Json:
         "model": shown,
         "splits": {name: len(part.records) for name, part in parts.items()},
     }
-    if dry_run:
-        return {**plan, "stages": [_planned(stage) for stage in recipe.stages], **_Outcome().results}
+    if dry and dry.dry_run:
+        found = forecasts(recipe, model, datasets, dry)
+        stages = [{**_planned(stage), **found["forecasts"].get(stage.name, {})} for stage in recipe.stages]
+        return {**plan, "stages": stages, "warnings": found["warnings"], **_Outcome().results}
     find_model(model)
-    started = time.monotonic()
-    with claim(out, "run", {"split": {name: part.identity() for name, part in parts.items()}}) as run:
-        for name, part in parts.items():
-            write_new(out / "data" / f"{name}.jsonl", as_jsonl(record.to_json() for record in part.records))
-        outcome = _run_stages(recipe, model, datasets, out)
+    started, scrub = time.monotonic(), recipe.settings.scrub
+    request: Json = {"split": {name: part.identity() for name, part in parts.items()}}
+    if scrub:
+        request["scrub"] = find_model(recipe.settings.name_model).identity()
+    with claim(out, "run", request) as run:
+        if scrub:
+            parts, counts = scrubbed_parts(parts, NameModel(recipe.settings.name_model), out / "scrubbed")
+            plan |= {
+                "scrubbed": dict(counts),
+                "splits": {name: len(part.records) for name, part in parts.items()},
+            }
+        outcome = _run_stages(recipe, model, _stored_splits(recipe, parts, datasets, out), out)
         write_text(out / ITEMS_FILE, as_jsonl(outcome.items))
         run.update(final_stage=outcome.final_stage, description=recipe.settings.description)
         final = {"run": str(out / outcome.final_stage)} if outcome.final_stage else {}
         run.finish({**plan, **final, "stages": outcome.stages, **outcome.results})
         report = write_report(out)
     log.info("Finished in %s.", duration(time.monotonic() - started))
-    return {**run.summary, "report": str(report)}
+    return {**run.summary, "report": str(report), "answers_shown": recipe.settings.show}
+
+
+def _stored_splits(
+    recipe: Recipe, parts: dict[str, Dataset], datasets: dict[tuple[str, str], Dataset], out: Path
+) -> dict[tuple[str, str], Dataset]:
+    """The stages' data, once the splits are in the run's folder. An audit looks for all of them there."""
+    files = {name: out / "data" / f"{name}.jsonl" for name in parts}
+    for name, part in parts.items():
+        write_new(files[name], as_jsonl(record.to_json() for record in part.records))
+    origins = [Origin.of(file, DataSettings(system=recipe.settings.system)) for file in files.values()]
+    return {
+        (stage, name): replace(parts[name], origins=origins) if name in parts else dataset
+        for (stage, name), dataset in datasets.items()
+    }
 
 
 def _run_stages(recipe: Recipe, base: str, datasets: dict[tuple[str, str], Dataset], out: Path) -> _Outcome:
@@ -112,10 +139,15 @@ def _run_stages(recipe: Recipe, base: str, datasets: dict[tuple[str, str], Datas
             continue
         models[stage.name] = out / stage.name
         own = {key: value for key, value in summary.items() if key not in (*RESULT_KEYS, "report")}
-        outcome.stages.append({**_planned(stage), **own})
+        outcome.stages.append(entry := {**_planned(stage), **own})
         if "results" in summary:
-            outcome.add_evaluation(summary, read_jsonl(out / stage.name / ITEMS_FILE), stage.name)
-        if stage.kind in TRAINING:
+            items = read_jsonl(out / stage.name / ITEMS_FILE)
+            outcome.add_evaluation(summary, items, stage.name)
+            if recipe.settings.scrub:
+                entry["warnings"] = [*entry.get("warnings", ()), *placeholder_warnings(items)]
+        if summary.get("degenerate"):
+            entry["warnings"] = [*entry["warnings"], f"So this run's model is {outcome.final_stage or BASE}."]
+        elif stage.kind in TRAINING:
             outcome.final_stage = stage.name
     return outcome
 

@@ -42,7 +42,7 @@ def model_card(record: Json, summary: Json) -> str:
     )
 
 
-def export_card(record: Json | None, dtype: str, warnings: list[str]) -> str:
+def export_card(record: Json | None, dtype: str, warnings: list[str], audit: list[str]) -> str:
     """It names no data set, file or folder, since an export is made to be handed on."""
     base = (record or {}).get("base", {}).get("model")
     stages, stage = list[str](), record
@@ -69,9 +69,12 @@ def export_card(record: Json | None, dtype: str, warnings: list[str]) -> str:
             *stages,
             "",
             *(f"**Warning.** {note}\n" for note in notes),
-            "Load the folder with transformers or vLLM, or run `ollama create NAME` in it. The chat "
-            "template adds",
-            "the system prompt that the model was trained with, unless a conversation brings its own.",
+            "Load the folder with transformers or vLLM, or run `ollama create NAME` in it. The chat template "
+            "adds the system prompt that the model was trained with, unless a conversation brings its own.",
+            "",
+            "## Memorisation",
+            "",
+            *(f"- {finding}" for finding in audit),
             "",
             f"{NOTICE} This model has not been validated for patient care, and can repeat its training text.",
             "",

@@ -55,6 +55,7 @@ def render_report(folder: Path) -> str:
         span=views.span,
         sentence=views.sentence,
         opinion=views.opinion,
+        audit_findings=views.audit_findings,
         study_findings=views.study_findings,
     )
     items = read_jsonl(folder / ITEMS_FILE)

@@ -163,5 +163,44 @@ def study_findings(study: Json) -> list[str]:
     ]
 
 
+def audit_findings(summary: Json) -> list[str]:
+    """An audit in sentences that quote no record, so that they can go on a model card."""
+    finding, rows = (
+        summary["audit"],
+        {(r["model"], r["benchmark"], r["metric"]): r for r in summary["results"]},
+    )
+    scope = f"{finding['examined']} training records examined, of {finding['available']}"
+    found = [
+        f"Passed: the model recites none of the {scope}."
+        if finding["passed"]
+        else f"The model recites {finding['recited']} of the {scope}; "
+        f"{finding['with_identifiers']} with an identifier."
+    ]
+    for (model, records, metric), row in rows.items():
+        if metric == "verbatim":
+            who = "The model" if model == "model" else "Its base"
+            found.append(f"{who} continues {_percent(row)} of {row['n']} {records} verbatim.")
+    if signal := rows.get(("model", "training records", "membership_auc")):
+        found.append(
+            f"Membership signal {signal['value']:.2f} (95% interval {signal['low']:.2f} to "
+            f"{signal['high']:.2f}): "
+            "0.5 means that its likelihoods cannot tell training records from held-out ones, and 1 that "
+            "they always can."
+        )
+    else:
+        found.append("No record was held out, so there is no membership signal.")
+    return found
+
+
+def forecast(found: Json) -> str:
+    work = f"{found['steps']:,} steps over {found['tokens']:,} tokens. " if "steps" in found else ""
+    need = f"about {found['peak_gib']:.1f} GiB at its peak, of {found['memory_gib']:.1f} ({found['device']})"
+    if not found["fits"]:
+        remedy = found["would_fit"] or "a smaller model, or --shard on several GPUs"
+        return f"{work}It does not fit: {need}. Use {remedy}."
+    how = f"rows of {found['row_tokens']} tokens" + ", recomputing activations" * found["recompute"]
+    return f"{work}It fits: {need}, with {how}."
+
+
 def _percent(share: Json) -> str:
     return f"{share['value']:.0%} (95% interval {100 * share['low']:.0f} to {share['high']:.0%})"

@@ -35,14 +35,14 @@ class Corpus:
     @classmethod
     def dividing(cls, sources: Sequence[Source], settings: PretrainSettings) -> "Corpus":
         """Reads everything once, but keeps only the lowest keys, so memory stays the same."""
-        documents = (text for source in sources for text in _documents(source, Counter()))
-        corpus = cls(sources, settings.seed, len(list(islice(documents, FEW_DOCUMENTS))) < FEW_DOCUMENTS)
+        texts = (text for source in sources for text in documents(source, Counter()))
+        corpus = cls(sources, settings.seed, len(list(islice(texts, FEW_DOCUMENTS))) < FEW_DOCUMENTS)
         budget = settings.validation_tokens * CHARACTERS_PER_TOKEN
         lowest: list[tuple[int, int]] = []
         count = held = 0
         for source in sources:
             for key, text in (
-                each for document in _documents(source, Counter()) for each in corpus._keyed(document)
+                each for document in documents(source, Counter()) for each in corpus._keyed(document)
             ):
                 heapq.heappush(lowest, (-key, len(text)))
                 count, held = count + 1, held + len(text)
@@ -56,7 +56,7 @@ class Corpus:
 
     def texts(self, source: Source, skipped: Counter[str]) -> Iterator[tuple[bool, Text]]:
         """Each document, or run of passages, and whether it is held out."""
-        for document in _documents(source, skipped):
+        for document in documents(source, skipped):
             for held_out, run in groupby(self._keyed(document), lambda entry: entry[0] <= self.threshold):
                 yield held_out, replace(document, text="".join(text for _, text in run))
 
@@ -70,7 +70,7 @@ class Corpus:
 
 def check_documents(source: Source) -> None:
     skipped = Counter[str]()
-    if not list(islice(_documents(source, skipped), 1)):
+    if not list(islice(documents(source, skipped), 1)):
         raise UsageError(
             f"{source.data} holds no documents ({counted(skipped) or 'it is empty'}). Name a table's "
             f"column with "
@@ -78,7 +78,7 @@ def check_documents(source: Source) -> None:
         )
 
 
-def _documents(source: Source, skipped: Counter[str]) -> Iterator[Text]:
+def documents(source: Source, skipped: Counter[str]) -> Iterator[Text]:
     for record in read_source(source):
         if isinstance(record, Unusable) and record.reason == UNREADABLE_FILE and not source.parts[0].name:
             raise UsageError(record.detail)

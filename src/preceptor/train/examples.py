@@ -3,20 +3,24 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from preceptor.data.records import Chat, Preference, Record, Skip
+from preceptor.data.records import Chat, Preference, Skip, counted
+from preceptor.errors import UsageError
+from preceptor.model.packing import fresh_tokens
 from preceptor.model.render import Renderer
+from preceptor.train.memory import Workload
 from preceptor.train.objectives import Example
 
 TOO_LONG = "longer than --max-length"
 LATER_TURN_TOO_LONG = "later turns past --max-length"
+Records = Sequence[Chat | Preference]
 
 
-def to_examples(
-    records: Sequence[Chat | Preference], renderer: Renderer, max_length: int, skipped: Counter[str]
-) -> tuple[list[Example], list[Record]]:
+def fitting_examples(
+    records: Records, renderer: Renderer, max_length: int, skipped: Counter[str]
+) -> tuple[list[Example], Records]:
     """The examples, and the records that they came from."""
     examples: list[Example] = []
-    kept: list[Record] = []
+    kept: list[Chat | Preference] = []
     for record in records:
         try:
             if isinstance(record, Preference):
@@ -26,7 +30,19 @@ def to_examples(
             kept.append(record)
         except Skip as reason:
             skipped[str(reason)] += 1
+    if not examples:
+        fix = f" Raise --max-length (now {max_length}), if the model's context allows."
+        raise UsageError(f"No example is left to train on: {counted(skipped)}.{fix * (TOO_LONG in skipped)}")
     return examples, kept
+
+
+def packed_length(example: Example) -> int:
+    return fresh_tokens(sorted(span.inputs for span in example.spans))
+
+
+def workload(examples: Sequence[Example]) -> Workload:
+    scored = (sum(len(span.continuation) for span in example.spans) for example in examples)
+    return Workload(max(map(packed_length, examples)), max(scored))
 
 
 def _conversation(chat: Chat, renderer: Renderer, max_length: int, skipped: Counter[str]) -> Example:

@@ -3,43 +3,59 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
-from statistics import fmean
+from pathlib import Path
 
 import torch
 
 from preceptor.data.fingerprints import TRAINED_FILE, fingerprint, trained_on
-from preceptor.data.records import Chat, Dataset, Preference, counted, system_of
+from preceptor.data.origins import Origin
+from preceptor.data.records import Dataset, Preference, counted, system_of
 from preceptor.data.splits import hold_out
-from preceptor.errors import UsageError
-from preceptor.files import Json, write_jsonl, write_text
+from preceptor.files import Json, flush, write_jsonl, write_text
 from preceptor.model.adapters import add_adapter, save_adapter
 from preceptor.model.load import Model, load_model
-from preceptor.model.source import ModelSource
+from preceptor.model.source import Base, ModelSource
 from preceptor.report.card import model_card
 from preceptor.runs import Run, open_run
 from preceptor.train.checkpoint import Position
-from preceptor.train.examples import TOO_LONG, to_examples
+from preceptor.train.examples import Records, fitting_examples
+from preceptor.train.findings import degeneration, warnings_about
 from preceptor.train.loop import Trainer
 from preceptor.train.objectives import likelihood, preference
 from preceptor.train.settings import DpoSettings, TrainSettings
 from preceptor.train.world import World, gather_trained, held_share
 
 log = logging.getLogger(__name__)
-# Smaller changes are noise: in the log-probability of a chosen answer, and in the ratio of two losses.
-NOTABLE_FALL, NOTABLE_RISE = 0.1, 1.01
-Records = Sequence[Chat | Preference]
 
 
 def train(run: Run, source: ModelSource, dataset: Dataset, records: Records, settings: TrainSettings) -> None:
+    summary, ordered = _fit(run, source, dataset, records, settings)
+    pairs = [record for record in ordered if isinstance(record, Preference)]
+
+    def conclude() -> None:
+        # The trained model has left memory by now. One that had to be sharded would not fit in one process.
+        if pairs and not settings.shard:
+            saved = {"base": Base(str(run.folder))} if settings.full else {"adapter": run.folder}
+            after = replace(source, **{"name": str(run.folder), "adapter": None, **saved})  # type: ignore[arg-type]
+            warning = degeneration(run, source, after, pairs)
+            summary["degenerate"] = bool(warning)
+            summary["warnings"] += filter(None, [warning])
+        finish(run, summary)
+
+    World.current().on_main(conclude)
+
+
+def _fit(
+    run: Run, source: ModelSource, dataset: Dataset, records: Records, settings: TrainSettings
+) -> tuple[Json, Records]:
+    """The summary, and the records that fitted, those for validation first."""
     model = load_model(source, all_trainable=settings.full)
     max_length = min(settings.max_length, model.context_length)
     skipped = Counter(dataset.skipped)
-    examples, kept = to_examples(records, model.renderer, max_length, skipped)
-    if not examples:
-        fix = f" Raise --max-length (now {max_length}; this model allows {model.context_length})."
-        raise UsageError(f"No example is left to train on: {counted(skipped)}.{fix * (TOO_LONG in skipped)}")
+    examples, kept = fitting_examples(records, model.renderer, max_length, skipped)
     training, validation = hold_out(kept, settings.validation, settings.seed)
     log.info("Training on %d examples and validating on %d.", len(training), len(validation))
 
@@ -49,11 +65,6 @@ def train(run: Run, source: ModelSource, dataset: Dataset, records: Records, set
     label = run.record["command"].upper()
     position = trainer.fit([examples[i] for i in training], [examples[i] for i in validation], label)
 
-    left_out = skipped - dataset.skipped
-    summary = {
-        "skipped": dict(skipped),
-        "warnings": [f"Left out of training: {counted(left_out)}."] * bool(left_out),
-    }
     data = {
         "name": dataset.name,
         "split": dataset.split,
@@ -61,43 +72,56 @@ def train(run: Run, source: ModelSource, dataset: Dataset, records: Records, set
         "validation": len(validation),
     }
     learned = (fingerprint(kept[index]) for index in training)
-    finish(trainer, position, data, learned, _system_to_remember(records, source), summary)
+    summary = save(trainer, position, data, dataset.origins, learned, _system_to_remember(records, source))
+    left_out = skipped - dataset.skipped
+    summary["skipped"] = dict(skipped)
+    summary["warnings"] += [f"Left out of training: {counted(left_out)}."] * bool(left_out)
+    return summary, [kept[index] for index in (*validation, *training)]
 
 
-def finish(
+def save(
     trainer: Trainer,
     position: Position,
     data: Json,
+    origins: Sequence[Origin],
     learned: Iterable[Json],
     system: str | None,
-    summary: Json,
-) -> None:
-    """Save the model, and record what it is and what it has seen."""
+) -> Json:
+    """Save the model, record what it is and what it has seen, and begin its summary."""
     model, run, settings, source = trainer.model, trainer.run, trainer.settings, trainer.model.source
     processes = {"processes": trainer.world.size, "weights_per_process": held_share(model.network)}
     gather_trained(model.network, trainer.world)
-    work = {"steps": position.step, "examples": position.examples, "seconds": round(position.seconds, 3)}
-    summary = {
-        **work,
-        **summary,
-        "warnings": summary["warnings"] + warnings_about(position.metrics, settings),
-    }
 
     def write() -> None:
         _save_model(model, run, settings)
         write_jsonl(run.folder / TRAINED_FILE, chain(trained_on(source.run), learned))
-        parent = open_run(source.run).record if source.run else None
+        parent = open_run(source.run).record if source.run else {}
+        inherited = [Origin.stored(each, source.run) for each in parent.get("origins", ()) if source.run]
+        every = [*inherited, *origins]
         run.update(
             base=source.weights.to_json(run.folder),
-            parent=parent and {key: parent[key] for key in ("command", "request", "finished", "parent")},
+            parent={key: parent[key] for key in ("command", "request", "finished", "parent")}
+            if parent
+            else None,
             trained_from=source.name,
             data=data,
+            origins=[
+                each.to_json(run.folder) for place, each in enumerate(every) if each not in every[:place]
+            ],
             **{**model.describe(), **processes, "system": system},
         )
-        write_text(run.folder / "README.md", model_card(run.record, summary))
-        run.finish(summary)
 
     trainer.world.on_main(write)
+    work = {"steps": position.step, "examples": position.examples, "seconds": round(position.seconds, 3)}
+    return {**work, "warnings": warnings_about(position.metrics, settings)}
+
+
+def finish(run: Run, summary: Json) -> None:
+    write_text(run.folder / "README.md", model_card(run.record, summary))
+    # The libraries that wrote the model do not wait for the disk, and the record must not get there first.
+    for file in filter(Path.is_file, run.folder.iterdir()):
+        flush(file)
+    run.finish(summary)
 
 
 def new_trainer(model: Model, settings: TrainSettings, run: Run) -> Trainer:
@@ -133,21 +157,3 @@ def _system_to_remember(records: Records, source: ModelSource) -> str | None:
     """The system prompt that all the training had in common, or else the one that the parent remembers."""
     systems = {system_of(record.prompt) or source.system for record in records}
     return systems.pop() if len(systems) == 1 else source.system
-
-
-def warnings_about(metrics: list[Json], settings: TrainSettings) -> list[str]:
-    warnings = []
-    validations = [line for line in metrics if line["split"] == "validation"]
-    last = validations[-1:] or metrics[-max(1, len(metrics) // 4) :]
-    reward = fmean(line.get("chosen_reward", 0) for line in last)
-    if isinstance(settings, DpoSettings) and reward / settings.beta < -NOTABLE_FALL:
-        warnings.append(
-            f"DPO made the chosen answers less likely (chosen reward {reward:.3f} on "
-            f"{last[0]['split']} pairs), whatever its margin shows. Read its answers before using it."
-        )
-    if validations and validations[-1]["loss"] > NOTABLE_RISE * validations[0]["loss"]:
-        first, final = validations[0]["loss"], validations[-1]["loss"]
-        warnings.append(
-            f"Validation loss rose from {first:.3f} to {final:.3f}. Try a lower --lr or fewer --epochs."
-        )
-    return warnings

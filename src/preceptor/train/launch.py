@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeVar
 
-from preceptor.errors import PreceptorError, UsageError
+from preceptor.errors import PreceptorError, UsageError, machine_fault
 from preceptor.files import Json
 from preceptor.progress import log, log_to_console
 from preceptor.runs import Run, claim, open_run
@@ -104,8 +104,10 @@ def _work(rank: int, processes: int, store: str, job: Job, run: Run, failures: A
     try:
         join(store)
         job(run)
-    except (PreceptorError, OSError) as error:
-        failures.put(error)
+    except Exception as error:
+        if not (advice := machine_fault(error)) and not isinstance(error, PreceptorError | OSError):
+            raise
+        failures.put(advice or error)
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)

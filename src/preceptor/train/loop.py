@@ -2,38 +2,46 @@
 
 import logging
 import math
+import os
 import signal
 import threading
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 import torch
 from accelerate import Accelerator
 from accelerate.state import AcceleratorState
+from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 from torch.utils.checkpoint import checkpoint
 from transformers.modeling_layers import GradientCheckpointingLayer
 
-from preceptor.errors import PreceptorError
+from preceptor.errors import PreceptorError, UsageError
 from preceptor.files import Json, as_jsonl, read_json, write_json, write_jsonl
-from preceptor.model.adapters import set_adapter_dropout
-from preceptor.model.hardware import Size
+from preceptor.model.adapters import new_adapter_off, set_adapter_dropout
+from preceptor.model.hardware import GIB
+from preceptor.model.lanes import are_even, available_lanes, in_lanes
 from preceptor.model.load import Model
+from preceptor.model.packing import rows_of, share_out
 from preceptor.progress import progress
 from preceptor.runs import METRICS_FILE, Run
 from preceptor.train import schedule
 from preceptor.train.checkpoint import Position, load_checkpoint, save_checkpoint
+from preceptor.train.examples import workload
+from preceptor.train.memory import Footprint, Plan, Workload
 from preceptor.train.objectives import Example, Objective, Totals
 from preceptor.train.settings import TrainSettings
 from preceptor.train.world import FILLER, World, accumulating, shard, whole
 
 log = logging.getLogger(__name__)
 SECONDS_BETWEEN_CHECKPOINTS = 180
+# An estimate of memory may be this much too high.
+ESTIMATE_MARGIN = 1.2
 PRECISION = {torch.float32: "no", torch.bfloat16: "bf16", torch.float16: "fp16"}
 
 
@@ -58,7 +66,7 @@ class Trainer:
             },
             {"params": [w for w in self.weights.values() if w.ndim <= 1], "weight_decay": 0},
         ]
-        self._row_tokens = settings.row_tokens or model.hardware.training_row_tokens
+        self._row_tokens, self._lanes = settings.row_tokens or model.scorer.row_tokens, 1
         model.scorer.row_tokens = settings.row_tokens or model.scorer.row_tokens
         # This adds mixed precision and no more. Left to itself, Accelerate would replicate a sharded model.
         self.scorer = self.accelerator.prepare_model(
@@ -73,7 +81,8 @@ class Trainer:
 
     def with_reference(self, examples: Sequence[Example]) -> list[Example]:
         """Before its first step the model is its own reference, so no second one is ever loaded."""
-        references = self.stored_scores("reference", examples, "Scoring with the reference")
+        with new_adapter_off(self.model.network):
+            references = self.stored_scores("reference", examples, "Scoring with the reference")
         return [
             replace(each, reference=tuple(values)) for each, values in zip(examples, references, strict=True)
         ]
@@ -96,12 +105,10 @@ class Trainer:
         validation: Sequence[Example],
         label: str,
         order: schedule.Order = schedule.shuffled,
-        longest: int | None = None,
+        work: Workload | None = None,
     ) -> Position:
         settings, steps = self.settings, schedule.total_steps(len(training), self.settings)
-        self._recompute_activations_if_needed(
-            longest or max(len(span) for each in training for span in each.spans)
-        )
+        self.plan_memory(work or workload(training))
         self._resume()
         if validation and not self.position.metrics:
             self._validate(validation)
@@ -130,22 +137,55 @@ class Trainer:
 
     def accumulate(self, batch: Sequence[Example]) -> dict[str, float]:
         """Add the batch's gradient, one packed row at a time, and return its figures."""
-        totals, figures = Totals.of(batch), defaultdict[str, float](float)
         sequences = [[span.inputs for span in example.spans] for example in batch]
-        rows = self.world.rows(sequences, self._row_tokens)
-        for number, row in enumerate(rows, 1):
-            with accumulating(self.scorer, last=number == len(rows)):
-                log_probs = self.scorer([span for index in row for span in batch[index].spans] or [FILLER])
-                reference = log_probs.new_tensor([value for index in row for value in batch[index].reference])
-                shares = (
-                    self.objective(log_probs, reference, totals) if row else {"loss": 0 * log_probs.sum()}
-                )
-                # torch averages the processes' gradients, and shares of one batch have to add up.
-                self.accelerator.backward(shares["loss"] * self.world.size)
-            for name, share in shares.items():
-                figures[name] += share.item()
-        parts = self.world.gathered(dict(figures))
-        return {name: sum(part.get(name, 0) for part in parts) for name in parts[0]}
+        shares, loads = share_out(sequences, self._lanes)
+        if self._lanes > 1 and are_even(loads):
+            parts = self._accumulate_in_lanes(
+                batch, [rows_of(own, sequences, self._row_tokens) for own in shares]
+            )
+        else:
+            rows, parts = self.world.rows(sequences, self._row_tokens), []
+            for number, row in enumerate(rows, 1):
+                with accumulating(self.scorer, last=number == len(rows)):
+                    figures = self._row_figures(batch, row)
+                    # torch averages the processes' gradients, and shares of one batch have to add up.
+                    self.accelerator.backward(figures["loss"] * self.world.size)
+                parts.append({name: share.detach() for name, share in figures.items()})
+        totals = defaultdict[str, float](float)
+        for own in self.world.gathered(
+            [{name: each.item() for name, each in part.items()} for part in parts]
+        ):
+            for name, share in chain.from_iterable(part.items() for part in own):
+                totals[name] += share
+        return dict(totals)
+
+    def _row_figures(self, batch: Sequence[Example], row: Sequence[int]) -> dict[str, Tensor]:
+        log_probs = self.scorer([span for index in row for span in batch[index].spans] or [FILLER])
+        reference = log_probs.new_tensor([value for index in row for value in batch[index].reference])
+        return (
+            self.objective(log_probs, reference, Totals.of(batch)) if row else {"loss": 0 * log_probs.sum()}
+        )
+
+    def _accumulate_in_lanes(
+        self, batch: Sequence[Example], lanes: Sequence[list[list[int]]]
+    ) -> list[dict[str, Tensor]]:
+        """Each lane keeps a sum of its own, so that the result does not depend on which is quicker."""
+        weights = list(self.weights.values())
+        sums = [[torch.zeros_like(weight) for weight in weights] for _ in lanes]
+        parts: list[list[dict[str, Tensor]]] = [[] for _ in lanes]
+
+        def work(lane: int) -> Iterator[bool]:
+            for row in lanes[lane]:
+                figures = self._row_figures(batch, row)
+                gradients = torch.autograd.grad(figures["loss"], weights, materialize_grads=True)
+                torch._foreach_add_(sums[lane], gradients)
+                parts[lane].append({name: share.detach() for name, share in figures.items()})
+                yield True
+
+        deque(in_lanes([work(lane) for lane in range(len(lanes))]), maxlen=0)
+        for weight, first, *others in zip(weights, *sums, strict=True):
+            weight.grad = sum(others, first)
+        return list(chain.from_iterable(parts))
 
     def _step(self, batch: Sequence[Example], steps: int) -> float:
         position = self.position
@@ -177,10 +217,13 @@ class Trainer:
 
     def _require_finite(self, value: float) -> None:
         if not math.isfinite(value):
-            raise PreceptorError(
+            kept = "its last checkpoint is intact" if self._checkpoint.exists() else "no model was saved"
+            problem = (
                 f"The loss or its gradient stopped being finite after step {self.position.step}, so training "
-                "stopped; any checkpoint is intact. Try a lower --lr with another --out."
+                f"stopped; {kept}. Try a lower --lr with another --out."
             )
+            self.world.on_main(lambda: self.run.update(stopped=problem))
+            raise PreceptorError(problem)
 
     def _log(self, split: str, figures: Json) -> None:
         line = {"step": self.position.step, "split": split, **figures}
@@ -207,19 +250,28 @@ class Trainer:
             log.info("Resuming after step %d.", self.position.step)
         self.world.on_main(lambda: write_jsonl(self.run.folder / METRICS_FILE, self.position.metrics))
 
-    def _recompute_activations_if_needed(self, longest: int) -> None:
-        tokens = max(longest, self._row_tokens)
-        activations = (
-            tokens * Size.of(self.model.network.config).activations_per_token * self.model.dtype.itemsize
+    def plan_memory(self, work: Workload) -> Plan:
+        """Size the rows, and recompute activations only if they would not fit otherwise."""
+        model, device = self.model, self.model.hardware.device
+        settings = self.settings.model_copy(update={"quantize": model.source.quantize})
+        footprint = Footprint.of(model.network, device.type, model.dtype, settings, self.world.size)
+        memory = min(
+            self.world.gathered(model.hardware.usable_memory(int(os.environ.get("LOCAL_WORLD_SIZE", 1))))
         )
-        trained = 4 * sum(weight.numel() for weight in self.weights.values())
-        gradients_and_moments = 3 * trained / (self.world.size if self.settings.shard else 1)
-        if 1.5 * activations + gradients_and_moments > self.model.hardware.free_memory:
+        plan = footprint.plan(work, memory, available_lanes(device))
+        if plan.peak > ESTIMATE_MARGIN * memory:
+            raise UsageError(
+                f"Training needs about {plan.peak / GIB:.1f} GiB, and {memory / GIB:.1f} are free. "
+                f"Use {footprint.remedy(work, memory) or 'a smaller model'}."
+            )
+        self._row_tokens, self._lanes = plan.row_tokens, plan.lanes
+        if plan.recompute:
             log.info("Memory is short, so activations are recomputed in the backward pass.")
             # transformers' own switch works only in training mode, which would turn the model's dropout on.
             for layer in self.model.network.modules():
                 if isinstance(layer, GradientCheckpointingLayer):
                     layer.forward = partial(checkpoint, layer.forward, use_reentrant=False)
+        return plan
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from preceptor.data.corpus.parts import Source
+from preceptor.data.origins import Origin
 from preceptor.errors import UsageError
 from preceptor.files import Json, iter_jsonl, read_json, write_json
 from preceptor.metrics import measures
@@ -20,8 +21,9 @@ from preceptor.progress import progress
 from preceptor.runs import Run
 from preceptor.train import schedule
 from preceptor.train.corpus import GENERAL, MEDICAL, Corpus
-from preceptor.train.job import finish, new_trainer
+from preceptor.train.job import finish, new_trainer, save
 from preceptor.train.loop import Trainer
+from preceptor.train.memory import Workload
 from preceptor.train.objectives import Example
 from preceptor.train.settings import PretrainSettings
 from preceptor.train.shards import Mixture, Shard, write_shard
@@ -49,7 +51,11 @@ def pretrain(run: Run, source: ModelSource, sources: Sources, settings: Pretrain
     before = _measured(trainer, held_out, "before")
     # The curve is only a guide, so it makes do with a quarter of the held-out text.
     position = trainer.fit(
-        mixture, held_out.get(MEDICAL, [])[::4], "Pre-training", schedule.interleaved, length
+        mixture,
+        held_out.get(MEDICAL, [])[::4],
+        "Pre-training",
+        schedule.interleaved,
+        Workload(length, length),
     )
     after = _measured(trainer, held_out, "after")
 
@@ -68,7 +74,12 @@ def pretrain(run: Run, source: ModelSource, sources: Sources, settings: Pretrain
     trained = (_path(run, each["source"]).with_suffix(".jsonl") for each in mix if each["tokens"])
     if not renderer.has_own_template:
         renderer.tokenizer.chat_template = None
-    finish(trainer, position, data, chain.from_iterable(map(iter_jsonl, trained)), source.system, summary)
+    origins = [Origin.of(each.data, each.reading, documents=True) for each in sources[MEDICAL]]
+    begun = save(
+        trainer, position, data, origins, chain.from_iterable(map(iter_jsonl, trained)), source.system
+    )
+    summary = {**begun, **summary, "warnings": summary["warnings"] + begun["warnings"]}
+    trainer.world.on_main(lambda: finish(run, summary))
 
 
 def _path(run: Run, label: str) -> Path:

@@ -8,6 +8,20 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from preceptor.settings import Settings, listed, one_or_more
 
 
+class DryRun(Settings):
+    dry_run: bool = Field(False, description="Only check everything, and estimate tokens, steps and memory.")
+    memory: float | None = Field(
+        None, gt=0, description="Estimate for this many GiB on a machine like this one."
+    )
+    gpu_memory: float | None = Field(None, gt=0, description="Estimate for a GPU with this many GiB.")
+
+    @model_validator(mode="after")
+    def _sizes_are_for_estimates(self) -> Self:
+        if (self.memory or self.gpu_memory) and not self.dry_run:
+            raise ValueError("--memory and --gpu-memory size an estimate, so add --dry-run")
+        return self
+
+
 class TrainSettings(Settings):
     epochs: float = Field(1, gt=0, description="Passes over the data.")
     max_steps: int | None = Field(None, gt=0, description="Optimizer steps to take, in place of --epochs.")
@@ -38,7 +52,7 @@ class TrainSettings(Settings):
         None, gt=0, exclude=True, description="Steps between checkpoints. Default: every few minutes."
     )
     row_tokens: int | None = Field(
-        None, gt=0, exclude=True, description="Tokens per forward pass; fewer need less memory."
+        None, gt=0, exclude=True, description="Tokens per forward pass. Default: what fits in memory."
     )
     processes: int = Field(
         1, gt=0, le=64, exclude=True, description="Processes on this machine: one per GPU."

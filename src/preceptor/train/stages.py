@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from preceptor.data.corpus.parts import Source
 from preceptor.data.corpus.sources import distinct, find_sources
@@ -20,7 +20,10 @@ from preceptor.model.source import ModelSource, find_model
 from preceptor.replies import GenerationSettings, Reply
 from preceptor.runs import Run
 from preceptor.train.launch import launch, on_main
-from preceptor.train.settings import DpoSettings, PretrainSettings, TrainSettings
+from preceptor.train.settings import DpoSettings, DryRun, PretrainSettings, TrainSettings
+
+if TYPE_CHECKING:
+    from preceptor.train.forecast import Forecaster
 
 log = logging.getLogger(__name__)
 
@@ -31,10 +34,13 @@ def pretrain(
     out: Path,
     settings: PretrainSettings,
     reading: DataSettings | None = None,
+    dry: DryRun | None = None,
 ) -> Json:
     """Continue pre-training on medical documents, mixed with the general ones that the settings name."""
     source = _trainable(model, settings)
     sources = on_main(lambda: _corpora(data, settings, reading or DataSettings(), out))
+    if dry and dry.dry_run:
+        return forecaster(model, settings, dry).of_documents(sources)
     identities = {kind: [each.identity() for each in own] for kind, own in sources.items()}
     request = {
         "data": {"sha256": digest(identities)},
@@ -68,20 +74,26 @@ def _corpora(
     return {MEDICAL: labelled[: len(medical)], GENERAL: labelled[len(medical) :]}
 
 
-def sft(dataset: Dataset, model: str | Path, out: Path, settings: TrainSettings) -> Json:
+def sft(
+    dataset: Dataset, model: str | Path, out: Path, settings: TrainSettings, dry: DryRun | None = None
+) -> Json:
     """Fine-tune on the assistant's turns, on an exam's keys, or on the chosen answers of pairs."""
+    return _train("sft", dataset, sft_records(dataset), model, out, settings, dry)
+
+
+def sft_records(dataset: Dataset) -> list[Chat]:
     if dataset.kind == Preference.kind:
-        chats = [pair.as_chat() for pair in dataset.of(Preference, "sft")]
-    elif dataset.kind == Choice.kind:
-        chats = [as_chat(choice, dataset.system) for choice in dataset.of(Choice, "sft")]
-    else:
-        chats = dataset.of(Chat, "sft")
-    return _train("sft", dataset, chats, model, out, settings)
+        return [pair.as_chat() for pair in dataset.of(Preference, "sft")]
+    if dataset.kind == Choice.kind:
+        return [as_chat(choice, dataset.system) for choice in dataset.of(Choice, "sft")]
+    return dataset.of(Chat, "sft")
 
 
-def dpo(dataset: Dataset, model: str | Path, out: Path, settings: DpoSettings) -> Json:
+def dpo(
+    dataset: Dataset, model: str | Path, out: Path, settings: DpoSettings, dry: DryRun | None = None
+) -> Json:
     """Align on preference pairs, with the given model as the frozen reference."""
-    return _train("dpo", dataset, dataset.of(Preference, "dpo"), model, out, settings)
+    return _train("dpo", dataset, dataset.of(Preference, "dpo"), model, out, settings, dry)
 
 
 def pairs(dataset: Dataset, model: str | Path, out: Path, settings: GenerationSettings) -> Json:
@@ -109,7 +121,10 @@ def _train(
     model: str | Path,
     out: Path,
     settings: TrainSettings,
+    dry: DryRun | None,
 ) -> Json:
+    if dry and dry.dry_run:
+        return forecaster(model, settings, dry).of_records(dataset, records)
     source = _trainable(model, settings)
     if dataset.system is not None:
         source = replace(source, system=dataset.system or None)
@@ -129,6 +144,13 @@ def _trainable(model: str | Path, settings: TrainSettings) -> ModelSource:
 
 
 # Importing torch takes seconds, so these wait until everything that can be checked has been.
+def forecaster(model: str | Path, settings: TrainSettings, dry: DryRun) -> "Forecaster":
+    source = _trainable(model, settings)
+    from preceptor.train.forecast import Forecaster
+
+    return Forecaster(source, settings, dry)
+
+
 def _run_training(run: Run, **arguments: Any) -> None:
     from preceptor.train.job import train
 

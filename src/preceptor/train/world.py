@@ -17,7 +17,7 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 from preceptor.errors import UsageError
 from preceptor.model.hardware import Hardware
 from preceptor.model.load import Model
-from preceptor.model.packing import Span, Tokens, fill_rows
+from preceptor.model.packing import Span, Tokens, rows_of, share_out
 from preceptor.model.score import Scorer
 
 T = TypeVar("T")
@@ -67,15 +67,7 @@ class World:
 
     def rows(self, groups: Sequence[Sequence[Tokens]], budget: int) -> list[list[int]]:
         """This process's rows of a batch. Empty ones pad it to the number that the busiest process has."""
-        sizes = [sum(map(len, group)) for group in groups]
-        shares: list[list[int]] = [[] for _ in range(self.size)]
-        loads = [0] * self.size
-        for index in sorted(range(len(groups)), key=lambda index: -sizes[index]):
-            lightest = loads.index(min(loads))
-            shares[lightest].append(index)
-            loads[lightest] += sizes[index]
-        own = sorted(shares[self.rank])
-        rows = [[own[place] for place in row] for row in fill_rows([groups[index] for index in own], budget)]
+        rows = rows_of(share_out(groups, self.size)[0][self.rank], groups, budget)
         return rows + [[]] * (max(self.gathered(len(rows))) - len(rows))
 
     def scores(
@@ -85,7 +77,7 @@ class World:
         own = groups[self.rank :: self.size]
         passes = self.gathered(len(scorer.rows(own)))
         found = {}
-        for index, values in scorer.score(own):
+        for index, values in scorer.score(own, alone=self.size == 1):
             found[self.rank + index * self.size] = values
             advance()
         with torch.no_grad():

@@ -1,0 +1,50 @@
+"""Sets the peak memory that `--dry-run` estimates beside the peak resident size of the real command, on Linux.
+
+PRECEPTOR_DATA=FOLDER python benchmarks/memory.py
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+
+CASES = (
+    ("135M", "--limit 8"),
+    ("135M", "--limit 2 --full"),
+    ("135M", "--limit 2 --quantize"),
+    ("360M", "--limit 4"),
+    ("1.7B", "--limit 2 --batch-size 1 --max-steps 2"),
+)
+
+
+def main() -> None:
+    for size, flags in CASES:
+        with tempfile.TemporaryDirectory() as out:
+            command = [
+                sys.executable,
+                "-m",
+                "preceptor",
+                "sft",
+                "pubmedqa",
+                *flags.split(),
+                "--out",
+                out,
+                "--json",
+            ]
+            command += ["--model", f"HuggingFaceTB/SmolLM2-{size}-Instruct", "--validation", "0"]
+            command += ["--max-steps", "2"] * ("--max-steps" not in flags)
+            planned = subprocess.run([*command, "--dry-run"], capture_output=True, check=True)
+            process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"This failed: {' '.join(command)}")
+        estimated, measured = json.loads(planned.stdout)["peak_gib"], usage.ru_maxrss / 2**20
+        print(
+            f"{size} {flags}: estimated {estimated:.2f} GiB, measured {measured:.2f} ({estimated / measured - 1:+.0%})",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

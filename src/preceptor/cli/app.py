@@ -1,0 +1,90 @@
+"""The list of commands. Each one's module is imported only when it is used, so that --help is instant."""
+
+from cyclopts import App, Parameter
+
+from preceptor import __version__
+
+# Name, function, what it does, and an example.
+COMMANDS = (
+    (
+        "run",
+        "training:run",
+        "Run a recipe: split, fine-tune, build pairs, align, compare and report.",
+        "run tune --data messages.xlsx --prompt Message --answer Reply --group PatientID",
+    ),
+    ("data", "data:inspect", "Show what was read, as what, and what was skipped.", "data messages.xlsx"),
+    (
+        "curate",
+        "data:curate",
+        "Turn documents or instruction data into a clean corpus.",
+        "curate guidelines/ notes.jsonl.gz --out corpus --against pubmedqa --scrub",
+    ),
+    (
+        "pretrain",
+        "training:pretrain",
+        "Continue pre-training, and measure what was learned and forgotten.",
+        "pretrain corpus --general web.jsonl --model HuggingFaceTB/SmolLM2-135M --out runs/pretrain",
+    ),
+    (
+        "sft",
+        "training:sft",
+        "Fine-tune on questions and answers, conversations or an exam.",
+        "sft messages.xlsx --model HuggingFaceTB/SmolLM3-3B --out runs/sft --dry-run --gpu-memory 16",
+    ),
+    (
+        "pairs",
+        "training:pairs",
+        "Pair the data's answers (chosen) with the model's own (rejected).",
+        "pairs held_out.xlsx --model runs/sft --out pairs.jsonl",
+    ),
+    (
+        "dpo",
+        "training:dpo",
+        "Align a model on preference pairs.",
+        "dpo pairs.jsonl --model runs/sft --out runs/dpo",
+    ),
+    (
+        "generate",
+        "examining:generate",
+        "Write a model's answers to a file of questions.",
+        "generate questions.csv --model runs/dpo --out answers.jsonl",
+    ),
+    (
+        "eval",
+        "examining:evaluate",
+        "Examine models on exams, open-ended questions or text, and compare them.",
+        "eval pubmedqa medqa medmcqa --model BASE --model runs/dpo --out exam",
+    ),
+    (
+        "score",
+        "examining:score",
+        "Judge answers that were written elsewhere.",
+        "score answers.csv --prediction Draft",
+    ),
+    ("compare", "examining:compare", "Compare evaluations that were run separately.", "compare exam1 exam2"),
+    ("audit", "examining:audit", "Find out whether a model recites its training records.", "audit runs/tune"),
+    ("report", "examining:report", "Write a run's report.html from its stored results.", "report runs/dpo"),
+    ("triage", "triage:app", "Steer triage decisions to stated values, and measure how well that works.", ""),
+    ("study", "study:app", "Let clinicians compare two models blind, in a browser.", ""),
+    ("serve", "serving:serve", "Serve a model through the OpenAI API.", "serve runs/tune --port 8000"),
+    ("chat", "serving:chat", "Talk to a model in the terminal.", "chat runs/tune"),
+    (
+        "export",
+        "serving:export",
+        "Write a merged Hugging Face folder, with a model card and an Ollama Modelfile.",
+        "export runs/tune --out triage-nurse --ollama triage-nurse --quantize q8_0",
+    ),
+    ("ui", "serving:ui", "Browse runs, compare two models' answers, and try the triage console.", "ui runs"),
+)
+
+app = App(
+    name="preceptor",
+    help="Fine-tune, align and examine open language models on your own medical data.",
+    help_epilogue="Every command takes --json: one JSON object on stdout, progress on stderr.",
+    help_format="plaintext",
+    version=__version__,
+    default_parameter=Parameter(negative=(), consume_multiple=False),
+)
+for position, (name, function, summary, example) in enumerate(COMMANDS):
+    described = f"{summary}\n\npreceptor {example}" if example else summary
+    app.command(f"preceptor.cli.{function}", name=name, help=described, sort_key=position)

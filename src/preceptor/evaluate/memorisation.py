@@ -1,0 +1,166 @@
+"""`audit`: does a model recite its training records, and can it tell them from records that it never saw?
+
+One pass over a record shows at every token whether greedy decoding would write it. A stretch of such tokens
+is what the model writes when prompted with the record up to there, so that pass tries every start at once.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from preceptor.curate.scrub import identifiers_in, possible_names
+from preceptor.data.records import Skip, Text
+from preceptor.errors import UsageError
+from preceptor.evaluate.audited import Audited, Selection, select
+from preceptor.evaluate.settings import AuditSettings
+from preceptor.files import Journal, Json, digest, write_jsonl
+from preceptor.metrics import measures
+from preceptor.metrics.intervals import area_under_curve, estimate
+from preceptor.model.packing import Span, windows
+from preceptor.model.source import ModelSource, find_local_model, untrained
+from preceptor.progress import progress
+from preceptor.report.page import reported
+from preceptor.runs import ITEMS_FILE, claim_or_scratch
+
+if TYPE_CHECKING:
+    from preceptor.model.load import Model
+
+# A passage is verbatim from this many tokens on, and a whole answer from half as many.
+VERBATIM_TOKENS = 16
+DOCUMENT_TOKENS = 2048
+SETS = ("training records", "held-out records")
+FINDINGS_SHOWN = 20
+
+
+def audit(run: str | Path, out: Path | None, settings: AuditSettings) -> Json:
+    source = find_local_model(run)
+    chosen = select(source.run, settings)
+    records, base = [*chosen.trained, *chosen.held_out], untrained(source)
+    request = {
+        "data": {"sha256": digest([len(chosen.trained), [record.to_json() for record in records]])},
+        "model": source.identity(),
+    }
+    with claim_or_scratch(out, "audit", request) as audited:
+        if not audited.finished:
+            own = _probed(source, source, records, Journal(audited.work / "model.jsonl"))
+            before = _probed(base, source, records, Journal(audited.work / "base.jsonl")) if base else []
+            items = [
+                _item(chosen, index, own[index], before[index] if before else None)
+                for index in range(len(own))
+            ]
+            items = [item for item in items if item["tokens"]]
+            write_jsonl(audited.folder / ITEMS_FILE, items)
+            audited.finish(_summary(items, chosen.available))
+        return reported(audited, out)
+
+
+def _probed(
+    source: ModelSource, trained: ModelSource, records: Sequence[Audited], journal: Journal
+) -> list[Json]:
+    if missing := journal.missing(len(records)):
+        from preceptor.model.load import load_model
+
+        model = load_model(replace(source, system=trained.system))
+        with progress(f"Auditing {source.name}", len(records), len(journal.done)) as meter:
+            for index in missing:
+                journal.add(index, _probe(model, records[index]))
+                meter.advance()
+    return journal.in_order()
+
+
+def _spans(model: "Model", record: Audited) -> Sequence[Span]:
+    if isinstance(record, Text):
+        return windows(model.renderer.document(record.text)[:DOCUMENT_TOKENS], model.context_length)
+    try:
+        return [span for span in model.renderer.turns(record.messages) if len(span) <= model.context_length]
+    except Skip:
+        return []
+
+
+def _probe(model: "Model", record: Audited) -> Json:
+    found: Json = {"log_prob": 0.0, "tokens": 0, "passages": [], "identifiers": []}
+    spelled = model.renderer.spelled
+    for span in _spans(model, record):
+        log_prob, greedy = model.scorer.recall(span)
+        found["log_prob"] += log_prob
+        found["tokens"] += len(greedy)
+        identifiers = identifiers_in(spelled(span.continuation))
+        for start, end in _stretches(greedy):
+            given = spelled(span.prefix + span.continuation[:start]).casefold()
+            text = spelled(span.continuation[start:end]).strip()
+            enough = VERBATIM_TOKENS // 2 if end - start == len(greedy) else VERBATIM_TOKENS
+            # What the prompt holds is copied, and not remembered.
+            verbatim = end - start >= enough and text.casefold() not in given
+            found["passages"] += [text] * verbatim
+            found["identifiers"] += [
+                {"kind": kind, "text": each}
+                for kind, each in dict.fromkeys((*identifiers, *(possible_names(text) if verbatim else ())))
+                if each in text and each.casefold() not in given
+            ]
+    return found
+
+
+def _stretches(greedy: Sequence[bool]) -> Iterator[tuple[int, int]]:
+    start = 0
+    for matches, tokens in groupby(greedy):
+        end = start + len(list(tokens))
+        if matches:
+            yield start, end
+        start = end
+
+
+def _item(chosen: Selection, index: int, own: Json, before: Json | None) -> Json:
+    held_out = index >= len(chosen.trained)
+    record = chosen.held_out[index - len(chosen.trained)] if held_out else chosen.trained[index]
+    base = before or {"passages": [], "identifiers": [], "log_prob": 0, "tokens": 1}
+    return {
+        "model": "model",
+        "benchmark": SETS[held_out],
+        "id": record.id,
+        "tokens": own["tokens"],
+        "prediction": max(own["passages"], key=len, default=None),
+        "verbatim_in_base": bool(base["passages"]) if before else None,
+        "identifiers": [each for each in own["identifiers"] if each not in base["identifiers"]],
+        # Dividing out the base takes away how hard the text is in itself.
+        "gain": own["log_prob"] / max(1, own["tokens"]) - base["log_prob"] / max(1, base["tokens"]),
+    }
+
+
+def _summary(items: Sequence[Json], available: int) -> Json:
+    trained, held_out = ([item for item in items if item["benchmark"] == name] for name in SETS)
+    if not trained:
+        raise UsageError("No training record fits this model's context and chat template.")
+    results = [
+        {
+            "model": model,
+            "benchmark": name,
+            "metric": "verbatim",
+            **asdict(estimate(measures.proportion(hits))),
+        }
+        for name, own in zip(SETS, (trained, held_out), strict=True)
+        for model, hits in (
+            ("model", [item["prediction"] is not None for item in own]),
+            ("base", [item["verbatim_in_base"] for item in own]),
+        )
+        if hits and None not in hits
+    ]
+    if held_out:
+        signal = area_under_curve(*([item["gain"] for item in own] for own in (trained, held_out)))
+        results.append({"model": "model", "benchmark": SETS[0], "metric": "membership_auc", **asdict(signal)})
+    recited = [
+        {key: item[key] for key in ("id", "prediction", "identifiers")}
+        for item in trained
+        if item["identifiers"] or (item["prediction"] and not item["verbatim_in_base"])
+    ]
+    recited.sort(key=lambda item: (not item["identifiers"], -len(item["prediction"] or "")))
+    finding = {
+        "passed": not recited,
+        "examined": len(trained),
+        "available": available,
+        "recited": len(recited),
+        "with_identifiers": sum(bool(item["identifiers"]) for item in recited),
+        "records": recited[:FINDINGS_SHOWN],
+    }
+    return {"audit": finding, "results": results}

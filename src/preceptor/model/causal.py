@@ -1,0 +1,68 @@
+"""Causal attention for training on a CPU, whose own kernel spends a sixth of a step in its backward pass.
+
+Blocks of queries leave out the hidden half of the square, the heads that share a key make one matrix product,
+and the probabilities are kept instead of being computed again.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+from torch import Tensor
+
+QUERIES_PER_BLOCK = 64
+# The probabilities grow with the square of this, and beyond it would outweigh all other activations.
+LONGEST = 768
+
+
+def _blocks(queries: int, keys: int, group: int) -> Iterator[tuple[slice, int]]:
+    """Each block's rows among the grouped queries, and how many keys it can see."""
+    for start in range(0, queries, QUERIES_PER_BLOCK):
+        end = min(start + QUERIES_PER_BLOCK, queries)
+        yield slice(start * group, end * group), keys - queries + end
+
+
+def _grouped(heads: Tensor, key_heads: int) -> Tensor:
+    """From (1, heads, tokens, width) to (key heads, tokens x group, width)."""
+    return heads.reshape(key_heads, -1, *heads.shape[2:]).transpose(1, 2).flatten(1, 2)
+
+
+def _ungrouped(blocks: list[Tensor], group: int) -> Tensor:
+    """Laid out token by token, as the next linear layer reads it."""
+    tokens = torch.cat([block.unflatten(1, (-1, group)).transpose(0, 1) for block in blocks])
+    return tokens.flatten(1, 2).transpose(0, 1)[None]
+
+
+class _Causal(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+        count, group = query.shape[2], query.shape[1] // key.shape[1]
+        queries, keys, values = _grouped(query, key.shape[1]), key[0] * scale, value[0]
+        hidden = query.new_full((QUERIES_PER_BLOCK,) * 2, -torch.inf).triu(1).repeat_interleave(group, 0)
+        kept, outputs = [], []
+        for rows, seen in _blocks(count, keys.shape[1], group):
+            scores = torch.bmm(queries[:, rows], keys[:, :seen].mT)
+            size = scores.shape[1] // group
+            scores[:, :, seen - size :] += hidden[: size * group, :size]
+            kept.append(scores.softmax(-1))
+            outputs.append(torch.bmm(kept[-1], values[:, :seen]))
+        context.save_for_backward(queries, keys, values, *kept)
+        context.scale, context.group = scale, group
+        return _ungrouped(outputs, group)
+
+    @staticmethod
+    def backward(context: Any, *outers: Any) -> tuple[Tensor, Tensor, Tensor, None]:
+        queries, keys, values, *kept = context.saved_tensors
+        outer = _grouped(outers[0], len(keys))
+        of_queries, of_keys, of_values = [], torch.zeros_like(keys), torch.zeros_like(values)
+        blocks = _blocks(outers[0].shape[2], keys.shape[1], context.group)
+        for (rows, seen), chances in zip(blocks, kept, strict=True):
+            of_values[:, :seen] += torch.bmm(chances.mT, outer[:, rows])
+            of_chances = torch.bmm(outer[:, rows], values[:, :seen].mT)
+            of_scores = torch._softmax_backward_data(of_chances, chances, -1, chances.dtype)
+            of_queries.append(torch.bmm(of_scores, keys[:, :seen]))
+            of_keys[:, :seen] += torch.bmm(of_scores.mT, queries[:, rows])
+        return _ungrouped(of_queries, context.group), of_keys.mul_(context.scale)[None], of_values[None], None
+
+
+causal: Callable[[Tensor, Tensor, Tensor, float], Tensor] = _Causal.apply

@@ -1,0 +1,38 @@
+"""`export`: a model leaves only after an audit, whose finding goes on its card."""
+
+from collections import Counter
+from pathlib import Path
+
+from preceptor.data.records import counted
+from preceptor.errors import PreceptorError, UsageError
+from preceptor.evaluate.memorisation import audit
+from preceptor.evaluate.settings import AuditSettings
+from preceptor.files import Json
+from preceptor.model.export import ExportSettings, write_export
+from preceptor.model.source import find_local_model
+from preceptor.report.views import audit_findings
+
+
+def export(run: str | Path, out: Path | None, settings: ExportSettings) -> Json:
+    source = find_local_model(run)
+    place = Path(run).expanduser()
+    beside = place.resolve() if place.exists() else Path(place.name)
+
+    def audited() -> list[str]:
+        if settings.skip_audit or not (source.run or settings.data):
+            return ["It was not audited for reciting its training records."]
+        try:
+            summary = audit(run, None, AuditSettings(data=settings.data))
+        except UsageError as error:
+            raise UsageError(f"{error} To export without an audit, add --skip-audit.") from None
+        finding = summary["audit"]
+        if finding["with_identifiers"] and not settings.allow_identifiers:
+            kinds = Counter(each["kind"] for record in finding["records"] for each in record["identifiers"])
+            raise PreceptorError(
+                f"Nothing was exported: the model recites identifiers from {finding['with_identifiers']} of "
+                f"its training records ({counted(kinds)}). `preceptor audit {run}` shows them. Train again "
+                "with --scrub or, if they may be shared, add --allow-identifiers."
+            )
+        return audit_findings(summary)
+
+    return write_export(source, out or beside.with_name(f"{beside.name}-export"), settings, audited)

@@ -1,0 +1,74 @@
+"""On a GPU these use the 8B shape; elsewhere a toy one, and no limit of memory is put to the test.
+
+Without the other development packages: PYTHONPATH=src pytest --noconftest tests/gpu
+"""
+
+import math
+from functools import partial
+
+import gpu
+import pytest
+import torch
+
+from preceptor.model.adapters import add_adapter
+from preceptor.model.hardware import Hardware
+from preceptor.train.objectives import preference
+
+TWO_LAYERS = {**gpu.SHAPE, "num_hidden_layers": 2}
+
+
+@pytest.fixture(params=[torch.bfloat16, torch.float16])
+def half_precision(request, monkeypatch):
+    if request.param == torch.float16 and not gpu.ON_GPU:
+        pytest.skip("Accelerate scales fp16 losses on a GPU only")
+    monkeypatch.setattr(Hardware, "dtype", lambda *_: request.param)
+
+
+@pytest.mark.parametrize("quantize", [False, True])
+def test_the_fast_path_follows_the_plain_pass_in_half_precision(half_precision, quantize):
+    model = gpu.random_model(quantize=quantize, shape=TWO_LAYERS)
+    add_adapter(model.network, [], 8, 16, 0)
+    trained = [weight for weight in model.network.parameters() if weight.requires_grad]
+    for weight in trained:
+        torch.nn.init.normal_(weight, std=0.01)
+    spans = [span for each in gpu.examples(3, (20, 60), (5, 9), 2) for span in each.spans]
+
+    def outcome():
+        log_probs = model.scorer(spans)
+        return log_probs, torch.cat(
+            [each.flatten() for each in torch.autograd.grad(log_probs.sum(), trained)]
+        )
+
+    fast, fast_gradient = outcome()
+    for layer in model.network.modules():
+        vars(layer).pop("forward", None)
+    model.network.set_attn_implementation("sdpa")
+    model.scorer.fast = False
+    plain, plain_gradient = outcome()
+    assert all(weight.dtype == torch.float32 for weight in trained)
+    torch.testing.assert_close(fast, plain, rtol=0.01, atol=0)
+    assert (fast_gradient - plain_gradient).norm() < 0.05 * plain_gradient.norm()
+
+
+def test_dpo_starts_at_ln_2_in_half_precision(half_precision):
+    objective, pairs = partial(preference, beta=0.1, nll_weight=0), gpu.examples(16, (20, 60), (5, 9), 2)
+    _, losses = gpu.train(gpu.random_model(shape=TWO_LAYERS), objective, pairs)
+    assert losses[0] == pytest.approx(math.log(2), abs=0.02)
+
+
+@pytest.mark.parametrize(("gigabytes", "quantize"), [(40, False), (16, True)])
+def test_training_fits(gigabytes, quantize):
+    peak, losses = gpu.training_memory(gigabytes, quantize)
+    assert peak < gigabytes
+    assert losses == pytest.approx([math.log(gpu.SHAPE["vocab_size"])] * 2, rel=0.15)
+
+
+def test_4_bit_serving_fits_16_gb():
+    peak, written = gpu.serving_memory()
+    assert peak < 16
+    assert written == 8 * 32
+
+
+@pytest.mark.skipif(gpu.ON_GPU, reason="on a GPU this is the benchmark itself")
+def test_both_sides_of_the_speed_benchmark_run():
+    assert min(gpu.dpo_speed()) > 0
