@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint reference
 
 install: .venv/.installed
 
@@ -16,6 +16,9 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/.installed
+	$(BIN)/python -m preceptor.cli.reference > docs/commands.md
 
 # torch goes in first, so that the tested release is the one that the other packages find.
 .venv/.installed: pyproject.toml

@@ -2,8 +2,8 @@
 
     PRECEPTOR_DATA=FOLDER python benchmarks/generation.py
 
-Both decode greedily from the same tokens. The peer gets the prompts sorted by length, and its faster batch size
-counts. Loading is left out.
+Both decode greedily from the same tokens. The peer gets the prompts sorted by length, and its faster batch
+size counts. Loading is left out.
 """
 
 import argparse
@@ -37,7 +37,8 @@ def main() -> None:
     prefixes = [model.renderer.prefix(chat.prompt) for chat in chats]
     order = sorted(range(len(chats)), key=lambda index: len(prefixes[index]))
     print(
-        f"Prompts of {len(prefixes[order[0]])} to {len(prefixes[order[-1]])} tokens. Preceptor: {seconds:.1f} s",
+        f"Prompts of {len(prefixes[order[0]])} to {len(prefixes[order[-1]])} tokens. "
+        f"Preceptor: {seconds:.1f} s",
         flush=True,
     )
 
@@ -60,7 +61,8 @@ def main() -> None:
             )
         theirs = time.perf_counter() - started
         print(
-            f"transformers at batch {size}: {theirs:.1f} s, {theirs / seconds:.2f}x; {same} of {len(chats)} answers equal",
+            f"transformers at batch {size}: {theirs:.1f} s, {theirs / seconds:.2f}x; "
+            f"{same} of {len(chats)} answers equal",
             flush=True,
         )
 

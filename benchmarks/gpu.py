@@ -203,7 +203,8 @@ def main() -> None:
     )
     ours, theirs = dpo_speed()
     print(
-        f"DPO on {PAIRS} pairs: Preceptor {ours:.1f} s; transformers and peft {theirs:.1f} s; {theirs / ours:.2f}x"
+        f"DPO on {PAIRS} pairs: Preceptor {ours:.1f} s; "
+        f"transformers and peft {theirs:.1f} s; {theirs / ours:.2f}x"
     )
     print(f"LoRA at {LENGTH} tokens, planned for 40 GB: peak {training_memory(40, False)[0]:.1f} GB")
     print(f"QLoRA at {LENGTH} tokens, planned for 16 GB: peak {training_memory(16, True)[0]:.1f} GB")

@@ -1,4 +1,4 @@
-"""Sets the peak memory that `--dry-run` estimates beside the peak resident size of the real command, on Linux.
+"""Sets the estimate of `--dry-run` beside the peak resident size of the real command, on Linux.
 
 PRECEPTOR_DATA=FOLDER python benchmarks/memory.py
 """
@@ -41,7 +41,8 @@ def main() -> None:
             sys.exit(f"This failed: {' '.join(command)}")
         estimated, measured = json.loads(planned.stdout)["peak_gib"], usage.ru_maxrss / 2**20
         print(
-            f"{size} {flags}: estimated {estimated:.2f} GiB, measured {measured:.2f} ({estimated / measured - 1:+.0%})",
+            f"{size} {flags}: estimated {estimated:.2f} GiB, "
+            f"measured {measured:.2f} ({estimated / measured - 1:+.0%})",
             flush=True,
         )
 

@@ -86,7 +86,7 @@ def time_trl(stage: str, dataset: Dataset, model: str, out: Path) -> float:
 
 
 def needed_flops(stage: str, dataset: Dataset, model: str) -> float:
-    """Shared prefixes once, the visible half of attention, and the last layer's tail on scored tokens only."""
+    """Shared prefixes once, the visible half of attention, and the last layer's tail on scored tokens."""
     import transformers
 
     from preceptor.model.hardware import Size
@@ -117,11 +117,12 @@ def matmul_rate() -> float:
     import torch
 
     rates = []
-    for size in (1024, 2048) * 8:
-        square = torch.randn(size, size)
+    for rows, inner, columns in ((1200, 576, 1536), (2000, 2000, 2000), (2048, 2048, 2048)) * 6:
+        left, right = torch.randn(rows, inner), torch.randn(inner, columns)
+        product = left @ right
         started = time.perf_counter()
-        square @ square
-        rates.append(2 * size**3 / (time.perf_counter() - started))
+        torch.mm(left, right, out=product)
+        rates.append(2 * rows * inner * columns / (time.perf_counter() - started))
     return max(rates)
 
 

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -28,6 +29,8 @@ def models(tmp_path_factory):
 
     # Tiny matrices are slower on several threads.
     torch.set_num_threads(1)
+    # Loading a model collects garbage, which would otherwise go through every imported library each time.
+    gc.freeze()
 
     @cache
     def folder(architecture="llama", template=tiny.TEMPLATE, seed=0):

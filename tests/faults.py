@@ -1,5 +1,6 @@
-"""Runs commands in forks of one warm process, and breaks them at a chosen write. Requests come as JSON lines."""
+"""Runs commands, sent as JSON lines, in forks of one warm process, and breaks them at a chosen write."""
 
+import gc
 import importlib
 import json
 import os
@@ -8,10 +9,19 @@ import signal
 import sys
 
 WARM = (
-    "preceptor.train.job", "preceptor.train.pretraining", "preceptor.pipeline.run", "preceptor.curate.executors",
-    "preceptor.model.encoders", "transformers.models.llama.modeling_llama", "matplotlib.figure", "scipy.special",
-    "transformers.models.bert.modeling_bert", "rouge_score.rouge_scorer", "bitsandbytes", "scipy.optimize",
-)  # fmt: skip
+    "preceptor.train.job",
+    "preceptor.train.pretraining",
+    "preceptor.pipeline.run",
+    "preceptor.curate.executors",
+    "preceptor.model.encoders",
+    "transformers.models.llama.modeling_llama",
+    "matplotlib.figure",
+    "scipy.special",
+    "transformers.models.bert.modeling_bert",
+    "rouge_score.rouge_scorer",
+    "bitsandbytes",
+    "scipy.optimize",
+)
 
 
 def child(request, report):
@@ -54,6 +64,7 @@ def serve():
     for name in WARM:
         importlib.import_module(name)
     importlib.import_module("torch").set_num_threads(1)
+    gc.freeze()
     for line in sys.stdin:
         running = []
         for request in json.loads(line):

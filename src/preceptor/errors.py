@@ -50,8 +50,10 @@ def machine_fault(error: BaseException) -> PreceptorError | None:
             "The installed torch was not built for this GPU: install a build that is, or set "
             "PRECEPTOR_DEVICE=cpu."
         )
-    if re.search(r"No space left|Disk quota|File too large|disk is full", said):
-        return PreceptorError("The disk is full. Make room, and repeat the command to resume.")
+    if re.search(r"No space left|Disk quota|File too large|disk is full|disk I/O error", said):
+        return PreceptorError(
+            "The disk is full or cannot be written to. Make room, and repeat the command to resume."
+        )
     return None
 
 

@@ -96,7 +96,7 @@ def claim(folder: Path, command: str, request: Json, shown_as: Path | None = Non
                 "Repeat the original command to resume it, choose another --out, or remove it."
             )
         # A killed command leaves these behind, and they may hold users' text.
-        for scratch in (*folder.glob(f".*{PARTIAL}"), *folder.glob(f"*/.*{PARTIAL}")):
+        for scratch in list(folder.rglob(f".*{PARTIAL}")):
             if scratch.is_file():
                 scratch.unlink()
         if run.finished:

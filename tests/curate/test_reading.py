@@ -160,3 +160,15 @@ def test_the_public_corpora_read_whole(curate, real_data):
     }
     assert read == {"medquad": 1872, "bc5cdr": 1500, "jats": 6, "pubmed_xml": 1}
     assert found["skipped"]["empty answer"] == 540
+
+
+@pytest.mark.parametrize(
+    "layout", ["{0}\r{1}\r", "[{0},\n{1}]", "{{\n{2}\n}}\n{1}"], ids=["CR", "array", "indented"]
+)
+def test_a_jsonl_file_in_another_layout_loses_no_record(cli, tmp_path, layout):
+    fields = ['"text": "Give 5 mg daily."', '"text": "No fever today."']
+    (tmp_path / "notes.jsonl").write_bytes(
+        layout.format(*(f"{{{each}}}" for each in fields), fields[0]).encode()
+    )
+    summary = cli("curate", tmp_path / "notes.jsonl", "--out", tmp_path / "out")
+    assert (summary["rows"], summary["skipped"]) == (2, {})

@@ -95,6 +95,8 @@ def test_a_document_is_audited_too(cli, base, tmp_path):
         60,
         "--lr",
         5e-3,
+        "--validation",
+        0,
     )
     assert cli("audit", tmp_path / "run")["audit"]["with_identifiers"] == 1
 

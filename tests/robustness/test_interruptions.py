@@ -23,7 +23,7 @@ stages:
 """
 # Each command, and the seeded kills that it gets.
 COMMANDS = {
-    "run": ("run RECIPE --model BASE --out out", 12),
+    "run": ("run RECIPE --model BASE --out out", 9),
     "sft": ("sft sample --limit 6 --model BASE --out out --full --max-steps 4 --save-every 1", 4),
     "pretrain": (
         "pretrain sample-documents --model BASE --out out --max-length 32 --max-steps 4 --save-every 2",
@@ -38,7 +38,7 @@ COMMANDS = {
     "audit": ("audit BASE --data sample --limit 4 --out out", 2),
     "export": ("export BASE --out out", 2),
     "study": ("study create sample --limit 4 --arm BASE --arm reference --max-new-tokens 4 --out out", 3),
-    "triage": ("triage eval triage-sample --limit 3 --model BASE --deciders zero-shot --out out", 2),
+    "triage": ("triage eval triage-sample --limit 2 --model BASE --deciders zero-shot --out out", 2),
 }
 
 

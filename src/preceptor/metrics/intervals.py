@@ -11,6 +11,7 @@ from preceptor.metrics.measures import Array, Measure
 Z = 1.959963984540054
 RESAMPLES = 4000
 RESAMPLES_AT_ONCE = 200
+DRAWS_AT_ONCE = 2**16
 # Each item's group, or None for an item that stands alone.
 Groups = Sequence[Hashable | None]
 
@@ -93,9 +94,12 @@ def _by_group(columns: Array, groups: Groups) -> Array:
 
 def _resampled_sums(units: Array) -> Array:
     random, count = np.random.default_rng(0), len(units)
-    return np.array(
-        [np.bincount(random.integers(count, size=count), minlength=count) @ units for _ in range(RESAMPLES)]
-    )
+    at_once, sums = max(1, DRAWS_AT_ONCE // count), []
+    for done in range(0, RESAMPLES, at_once):
+        size = min(at_once, RESAMPLES - done)
+        drawn = random.integers(count, size=(size, count)) + count * np.arange(size)[:, None]
+        sums.append(np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape) @ units)
+    return np.concatenate(sums)
 
 
 def _central(values: Array) -> list[float]:

@@ -55,7 +55,8 @@ def _forward(
 
 def _normed(states: Tensor, norm: Any) -> Tensor:
     # torch has a fused kernel for this on a GPU only.
-    if states.device.type == "cpu" and states.dtype == torch.float32 and not norm.weight.requires_grad:
+    in_fp32_on_cpu = states.device.type == "cpu" and states.dtype == torch.float32
+    if in_fp32_on_cpu and not norm.weight.requires_grad and norm.weight.all():
         return _frozen_norm(states, norm.weight, norm.variance_epsilon)
     return nn.functional.rms_norm(
         states, norm.weight.shape, norm.weight.to(states.dtype), norm.variance_epsilon
@@ -63,19 +64,26 @@ def _normed(states: Tensor, norm: Any) -> Tensor:
 
 
 class _FrozenNorm(torch.autograd.Function):
+    """RMSNorm with no weight of 0. It keeps only its output, which the next layer keeps anyway."""
+
     @staticmethod
     def forward(context: Any, states: Tensor, weight: Tensor, epsilon: float) -> Tensor:
         squares = torch.linalg.vector_norm(states, dim=-1, keepdim=True).square_()
         scale: Tensor = squares.div_(len(weight)).add_(epsilon).rsqrt_()
-        context.save_for_backward(states, weight, scale)
-        return (states * scale).mul_(weight)
+        normed = (states * scale).mul_(weight)
+        context.save_for_backward(normed, weight, scale)
+        return normed
 
     @staticmethod
     def backward(context: Any, *outers: Any) -> tuple[Tensor, None, None]:
-        states, weight, scale = context.saved_tensors
-        outer = outers[0] * weight
-        along = (outer * states).mean(-1, keepdim=True).mul_(scale.square())
-        return outer.addcmul_(states, along, value=-1).mul_(scale), None, None
+        normed, weight, scale = context.saved_tensors
+        inner = outers[0] * normed
+        along = inner.mean(-1, keepdim=True).neg_()
+        return (
+            torch.mul(normed, along, out=inner).div_(weight).addcmul_(outers[0], weight).mul_(scale),
+            None,
+            None,
+        )
 
 
 def _turn(states: Tensor, cos: Tensor, sin: Tensor, direction: int) -> Tensor:

@@ -144,9 +144,9 @@ class Footprint:
         size, width = Size.of(self.config), self.config.hidden_size
         if not is_fused(self.config):
             return float(14 * width + 5 * size.inner_width)
-        kept = 4 * width + 2 * size.query_width + 3 * size.inner_width + 2 * width * self.settings.full
+        kept = 2 * width + 2 * size.query_width + 3 * size.inner_width + 2 * width * self.settings.full
         if self.device != "cpu":
-            return float(kept + 2 * size.query_width)
+            return float(kept + 2 * width + 2 * size.query_width)
         chances = (
             self.config.num_attention_heads
             * (min(work.longest, causal.LONGEST) + causal.QUERIES_PER_BLOCK)

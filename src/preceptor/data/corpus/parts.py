@@ -1,5 +1,6 @@
 """A source in parts that can be read independently, so that work can be shared and resumed."""
 
+import codecs
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -56,13 +57,22 @@ class Source:
 def format_of(path: Path) -> str:
     suffixes = [suffix.lower() for suffix in path.suffixes] or [""]
     inner = suffixes[-2] if suffixes[-1] in COMPRESSED and suffixes[1:] else suffixes[-1]
+    if suffixes[-1] in LINES and not _has_a_record_per_line(path):
+        return ".json"
     # Web corpora name their compressed JSON Lines .json.gz.
     return ".jsonl" if inner == ".json" and suffixes[-1] in COMPRESSED else inner
 
 
+def _has_a_record_per_line(path: Path) -> bool:
+    """An array, indented records or lines that end in a bare CR have to be read whole."""
+    with path.open("rb") as stream:
+        first = stream.read(2**16).removeprefix(codecs.BOM_UTF8).strip().partition(b"\n")[0].strip()
+    return not (first.startswith(b"[") or first == b"{" or b"\r" in first)
+
+
 def divided(part: Part) -> Iterator[Part]:
     suffix = part.path.suffix.lower()
-    if part.size <= 2 * PART_BYTES or suffix not in (*LINES, ".parquet"):
+    if part.size <= 2 * PART_BYTES or suffix not in (*LINES, ".parquet") or format_of(part.path) == ".json":
         yield part
     elif suffix == ".parquet":
         import pyarrow.parquet

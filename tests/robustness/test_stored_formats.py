@@ -1,0 +1,51 @@
+"""Every release opens what each earlier format stored. The fixtures are never edited."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from preceptor.files import read_jsonl
+from preceptor.runs import FORMAT
+
+STORED = sorted(Path(__file__).parent.parent.glob("fixtures/format-*"))
+
+
+@pytest.fixture(params=STORED, ids=lambda folder: folder.name)
+def stored(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "stored"))
+
+
+def test_the_current_format_has_a_fixture():
+    assert f"format-{FORMAT}" in [folder.name for folder in STORED]
+
+
+def test_a_stored_run_answers_as_it_did_and_can_be_built_on(cli, stored):
+    cli("generate", "run/data/test.jsonl", "--model", "run", "--max-new-tokens", 6, "--out", "again.jsonl")
+    before = [item["prediction"] for item in read_jsonl(Path("run/items.jsonl")) if item["model"] == "dpo"]
+    assert [row["prediction"] for row in read_jsonl(Path("again.jsonl"))] == before
+    page = Path(cli("report", "run")["report"]).read_text()
+    assert "dpo against sft" in page and "Reward margin" in page
+    assert cli("compare", "run", "run/eval")["comparisons"]
+    assert cli("audit", "run")["audit"]["examined"] == 8
+    assert cli("sft", "run/data/train.jsonl", "--model", "run", "--out", "next")["steps"] == 1
+    assert cli("export", "run")["audit"]
+
+
+def test_a_stored_study_keeps_its_judgements(cli, stored):
+    counts = cli("study", "results", "study")["study"]["counts"]
+    assert (counts["judgements"], counts["wins"], counts["ties"]) == (4, 3, 1)
+    assert "A comment." in Path("study/results/judgements.csv").read_text(encoding="utf-8-sig")
+    assert cli("study", "pairs", "study", "--out", "pairs.jsonl")["rows"] == 3
+
+
+def test_a_newer_format_is_refused(cli, stored):
+    record = Path("run/run.json")
+    record.write_text(json.dumps({**json.loads(record.read_bytes()), "format": FORMAT + 1}))
+    with closing(sqlite3.connect(next(Path("study").glob("*.sqlite")))) as database:
+        database.execute("PRAGMA user_version = 99")
+    for command in (["report", "run"], ["audit", "run"], ["study", "results", "study"]):
+        assert "newer Preceptor" in cli(*command, code=2)["error"]
