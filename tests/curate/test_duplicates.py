@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from preceptor.curate.texts import repaired
 from preceptor.curate.twins import duplication
+from preceptor.curate.words import hashed, is_critical, words_of
 
 TWINS = [
     ("give 5 mg", "give 50 mg"),
@@ -80,3 +81,9 @@ def test_repair_leaves_sound_text_alone(pieces):
 
 def test_repair_mends_what_was_garbled():
     assert repaired("5 Âµg, ﬁbrosis, &lt;10, hae\xadmo") == "5 µg, fibrosis, <10, haemo"
+
+
+@given(st.text("ab5 .,-–n't\n°Σ", max_size=30))
+def test_hashing_between_spaces_finds_the_words_of_the_whole_text(text):
+    assert len(hashed(text)) == len(words_of(text))
+    assert [bool(each & 1) for each in hashed(text).tolist()] == list(map(is_critical, words_of(text)))

@@ -2,8 +2,8 @@
 
 import pytest
 
+from preceptor import ExportSettings, export
 from preceptor.files import read_jsonl
-from preceptor.model.export import ExportSettings, export
 
 
 @pytest.fixture(scope="module")

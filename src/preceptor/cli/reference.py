@@ -7,9 +7,9 @@ from preceptor.cli.app import COMMANDS, app
 
 INTRODUCTION = """# Commands
 
-`make reference` writes this page from the code. Every command takes `--json`, which prints one object on stdout and
-leaves progress on stderr. A mistake exits 2, any other failure 1 and an interruption 130; with `--json`, each prints
-`{"error": "..."}`.
+`make reference` writes this page from the code. Every command takes `--json`, which prints one object on
+stdout and leaves progress on stderr. A mistake exits 2, any other failure 1 and an interruption 130; with
+`--json`, each prints `{"error": "..."}`.
 """
 
 

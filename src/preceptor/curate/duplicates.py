@@ -12,7 +12,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from preceptor.curate.twins import duplication
-from preceptor.curate.words import Hashes, hashed, trigrams, words_of
+from preceptor.curate.words import Hashes, hashed, trigrams
 
 BANDS, ROWS = 16, 4
 # Where a record lies, the hash of its critical words, and its buckets: one for exact copies, then the bands.
@@ -27,7 +27,7 @@ _MIXERS = np.random.default_rng(1).integers(2**63, size=(BANDS, ROWS), dtype=np.
 
 def signature(kind: str, asked: str, hashes: Hashes) -> tuple[int, Hashes]:
     """The family and the buckets of a record, from the hashes of all its words."""
-    question = hashed(words_of(asked))
+    question = hashed(asked)
     exact = question if len(question) < SHORT_QUESTION or kind == "choice" else question[:0]
     family = xxh3_64_intdigest(kind.encode() + exact.tobytes() + hashes[(hashes & 1).astype(bool)].tobytes())
     shingles = (trigrams(hashes) >> 32).astype(np.uint32)

@@ -85,6 +85,6 @@ def _pieces(record: Record, item: Json) -> Iterator[_Piece]:
         # A stem such as "Osteoclasts:" is known only by its options, so the longest stands in for it.
         question, answers = max(record.options, key=len), f"{question} {answers}"
     for text in dict.fromkeys((question, *passages)):
-        hashes = hashed(words_of(text))
+        hashes = hashed(text)
         if len(hashes) >= (3 if text is question else LONG_PASSAGE):
-            yield _Piece(item, np.unique(trigrams(hashes)), len(hashes), np.unique(hashed(words_of(answers))))
+            yield _Piece(item, np.unique(trigrams(hashes)), len(hashes), np.unique(hashed(answers)))

@@ -20,7 +20,7 @@ from preceptor.curate.scrub import scrubbed_record
 from preceptor.curate.tally import BENCHMARK_ITEM, Tally
 from preceptor.curate.texts import asked_and_answered, repaired, texts_of, with_texts
 from preceptor.curate.twins import EXACT, NEAR
-from preceptor.curate.words import hashed, trigrams, words_of
+from preceptor.curate.words import Hashes, hashed, trigrams, words_of
 from preceptor.data.corpus.stream import Unusable, read_source
 from preceptor.data.curated import DATA_FOLDER, REJECTS_FOLDER, data_file
 from preceptor.data.splits import group_key
@@ -80,7 +80,7 @@ class Filter(Step):
             return "no words"
         if text.count("\ufffd") > max(3, len(text) / 20):
             return "garbled"
-        if len(hashes) > 100 and len(np.unique(trigrams(hashes))) < len(hashes) / 10:
+        if len(hashes) > 100 and _distinct(trigrams(hashes)) < len(hashes) / 10:
             return "repetitive"
         if least and row["kind"] != "choice":
             sides = asked_and_answered(row["record"])
@@ -229,11 +229,16 @@ class Write(Step):
                 yield row
 
 
+def _distinct(hashes: Hashes) -> int:
+    ordered = np.sort(hashes)
+    return 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
+
+
 def _hold(row: Json, record: Json) -> None:
     """Sets a row's record, and what the later steps compare it by."""
     asked, answered = asked_and_answered(record)
     text = f"{asked}\n{answered}"
-    row.update(record=record, asked=asked, text=text, hashes=hashed(words_of(text)))
+    row.update(record=record, asked=asked, text=text, hashes=hashed(text))
 
 
 def _staged_row(job: Job, task: int, offset: int) -> Json:

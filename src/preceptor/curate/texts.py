@@ -7,8 +7,11 @@ from typing import Any
 from preceptor.files import Json
 
 NOT_TEXT = ("id", "group", "role")
-_SUSPECT = re.compile(r"[^\t\n -%'-~]|&#?\w+;")
-_INVISIBLE = dict.fromkeys(map(ord, "\xad\u200b\ufeff"))
+_PLAIN = bytes([9, 10, *range(32, 127)])
+# Mis-decoded text always holds some other character too.
+_HARMLESS = frozenset("‘’“”–—…•°±µμ×≤≥®™©£€½éαβ")
+_ENTITY = re.compile(r"&#?\w+;")
+_INVISIBLE = re.compile("[\xad\u200b\ufeff]")
 
 
 def texts_of(value: Any) -> Iterator[str]:
@@ -44,13 +47,19 @@ def asked_and_answered(record: Json) -> tuple[str, str]:
 
 def repaired(text: str) -> str:
     """Mends mis-decoded text, ligatures and entities. NFC leaves 10⁹ and ½ alone, as NFKC would not."""
-    if not _SUSPECT.search(text):
+    if not _is_suspect(text):
         return text
     import ftfy
 
     config = ftfy.TextFixerConfig(uncurl_quotes=False, normalization="NFC", explain=False)
-    lines = (ftfy.fix_text(line, config) if _SUSPECT.search(line) else line for line in text.split("\n"))
-    return "\n".join(lines).translate(_INVISIBLE)
+    lines = (ftfy.fix_text(line, config) if _is_suspect(line) else line for line in text.split("\n"))
+    return _INVISIBLE.sub("", "\n".join(lines))
+
+
+def _is_suspect(text: str) -> bool:
+    """ftfy is slower than every other step together, so it sees only what it might change."""
+    unusual = text.encode().translate(None, _PLAIN).decode()
+    return not _HARMLESS.issuperset(unusual) or bool("&" in text and _ENTITY.search(text))
 
 
 def _key(record: Json) -> str:

@@ -1,7 +1,6 @@
 """Words as they are compared. Numbers, signs, units, negations and sides are kept, and marked as critical."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,21 +35,23 @@ def is_critical(word: str) -> bool:
     return word in _CRITICAL or not word.isalpha()
 
 
-class _Hashes(dict[str, int]):
-    """Most words come again and again. The lowest bit of a hash says whether the word is critical."""
+class _Hashes(dict[str, bytes]):
+    """For what stands between two spaces, which mostly comes again and again: the hashes of its words."""
 
-    def __missing__(self, word: str) -> int:
+    def __missing__(self, chunk: str) -> bytes:
         if len(self) > 500_000:
             self.clear()
-        value = self[word] = xxh3_64_intdigest(word.encode()) & ~1 | is_critical(word)
-        return value
+        hashes = (xxh3_64_intdigest(word.encode()) & ~1 | is_critical(word) for word in words_of(chunk))
+        packed = b"".join(each.to_bytes(8, "little") for each in hashes)
+        return self.setdefault(chunk, packed) if len(chunk) < 100 else packed
 
 
 _hashes = _Hashes()
 
 
-def hashed(words: Sequence[str]) -> Hashes:
-    return np.fromiter(map(_hashes.__getitem__, words), np.uint64, len(words))
+def hashed(text: str) -> Hashes:
+    """A hash of each word, whose lowest bit says whether the word is critical."""
+    return np.frombuffer(b"".join(map(_hashes.__getitem__, text.split())), "<u8")
 
 
 def trigrams(hashes: Hashes) -> Hashes:

@@ -62,7 +62,7 @@ def regular(text: str) -> str:
     """One form for accents, spaces and line ends."""
     # NFKC would rewrite a cell count of 10⁹/L as 109/L.
     text = unicodedata.normalize("NFC", text).replace("\0", "").replace("\xa0", " ")
-    return re.sub(r"\r\n?", "\n", text)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 @dataclass(frozen=True)
