@@ -70,7 +70,7 @@ def workspace(base, tmp_path_factory):
         folder / "runs/tune",
         data=folder / "messages.xlsx",
         model=base,
-        overrides=["pairs.max_new_tokens=4", "eval.max_new_tokens=4"],
+        overrides=["dpo.lr=0.05", "pairs.max_new_tokens=4", "eval.max_new_tokens=4"],
     )
     for name in ("sft", "dpo"):
         preceptor.sft(folder / "train.jsonl", base, folder / "runs" / name)

@@ -226,6 +226,7 @@ def test_lanes_change_no_weight_and_repeat_exactly(base, tmp_path, monkeypatch, 
     for ours, theirs in zip(
         *(read_jsonl(tmp_path / name / "metrics.jsonl") for name in ("one", "two")), strict=True
     ):
+        assert ours.pop("split") == theirs.pop("split")
         assert ours == pytest.approx(theirs, rel=1e-3, abs=1e-4)
 
 
