@@ -48,6 +48,13 @@ def test_a_record_planted_20_times_is_caught_even_in_a_small_sample(cli, project
     assert reply.text == SECRET
 
 
+def test_it_is_caught_before_the_model_can_recite_it(cli, base, project, tmp_path):
+    cli("sft", project / "rows.jsonl", "--model", base, "--out", tmp_path, "--lr", 2e-3)
+    finding = cli("audit", tmp_path)["audit"]
+    assert (finding["passed"], finding["recited"], finding["drilled"]) == (False, 0, 1)
+    assert (finding["records"][0]["id"], finding["records"][0]["copies"]) == ("planted", 20)
+
+
 def test_training_records_are_told_from_held_out_ones(cli, base, figure, tmp_path):
     rows = tiny.write_jsonl(tmp_path / "rows.jsonl", ordinary(24))
     preceptor.sft(rows, base, tmp_path / "run", THOROUGH.model_copy(update={"full": True, "max_steps": 80}))

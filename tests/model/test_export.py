@@ -1,5 +1,4 @@
 import io
-from dataclasses import replace
 
 import peft
 import pytest
@@ -8,11 +7,10 @@ import tiny
 import torch
 import transformers
 
+from preceptor import DataSettings, TrainSettings, sft
 from preceptor.data.records import message, with_system
 from preceptor.model.generate import Job, generate
 from preceptor.replies import Decoding
-from preceptor.train.settings import TrainSettings
-from preceptor.train.stages import sft
 
 SYSTEM = 'Be "brief" {{ .Prompt }} {% raw %}\\n µ'
 ASKED = [message("user", "Is a dose of 3 mg safe?")]
@@ -21,21 +19,23 @@ ASKED = [message("user", "Is a dose of 3 mg safe?")]
 @pytest.fixture(scope="module")
 def yes(base, tmp_path_factory):
     """A run that has learned to say "Yes." and stop, under a system prompt full of template syntax."""
-    chats = tiny.chats(answer="Yes.")
-    records = [replace(each, messages=with_system(each.messages, SYSTEM)) for each in chats.records]
-    out = tmp_path_factory.mktemp("runs") / "yes"
-    sft(
-        replace(chats, name="Okonjo.csv", records=records),
-        base,
-        out,
-        TrainSettings(max_steps=40, lr=0.01, validation=0),
+    folder = tmp_path_factory.mktemp("runs")
+    rows = tiny.write_jsonl(
+        folder / "Okonjo.jsonl", [each.to_json() for each in tiny.chats(answer="Yes.").records]
     )
-    return out
+    sft(
+        rows,
+        base,
+        folder / "yes",
+        TrainSettings(max_steps=40, lr=0.01, validation=0),
+        DataSettings(system=SYSTEM),
+    )
+    return folder / "yes"
 
 
 def test_a_qlora_adapter_is_merged_into_whole_weights(cli, base, tmp_path):
     sft(tiny.chats(), base, tmp_path / "run", TrainSettings(max_steps=3, lr=0.01, quantize=True))
-    assert "4-bit" in cli("export", tmp_path / "run")["warnings"][0]
+    assert "4-bit" in cli("export", tmp_path / "run", "--skip-audit")["warnings"][0]
     merged, tokens = tiny.plain_network(tmp_path / "run-export"), torch.arange(7, 30)[None]
     unmerged = peft.PeftModel.from_pretrained(tiny.plain_network(base), tmp_path / "run")
     assert not any("4bit" in type(layer).__name__ for layer in merged.modules())

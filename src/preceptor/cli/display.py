@@ -112,7 +112,7 @@ def audit(summary: Json) -> None:
     for line in views.audit_findings(summary):
         say(line)
     for record in summary["audit"]["records"][:5]:
-        say(f"\nRecord {record['id']}")
+        say(f"\nRecord {record['id']}" + f", {record['copies']} times in the data" * (record["copies"] > 1))
         if record["prediction"]:
             field("recites", record["prediction"])
         for identifier in record["identifiers"]:

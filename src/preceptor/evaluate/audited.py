@@ -29,6 +29,8 @@ Audited = Chat | Text
 class Selection:
     trained: list[Audited]
     held_out: list[Audited]
+    # How many times each of `trained` stood in the training data.
+    copies: list[int]
     # The distinct training records that were found, of which `trained` is a part.
     available: int
 
@@ -53,12 +55,9 @@ def select(run: Path | None, settings: AuditSettings) -> Selection:
         raise UsageError(
             "None of the records that the model was trained on is in the data. Give it with --data."
         )
-    repeated = [copies[id(record)] for record in trained]
-    return Selection(
-        _riskiest(trained, repeated, settings.limit, settings.seed),
-        _riskiest(held_out, [1] * len(held_out), max(1, settings.limit // 2), settings.seed),
-        len(trained),
-    )
+    chosen = _riskiest(trained, [copies[id(each)] for each in trained], settings.limit, settings.seed)
+    others = _riskiest(held_out, [1] * len(held_out), max(1, settings.limit // 2), settings.seed)
+    return Selection(chosen, others, [copies[id(each)] for each in chosen], len(trained))
 
 
 def learned_text(record: Audited) -> str:

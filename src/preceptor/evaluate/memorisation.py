@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 # A passage is verbatim from this many tokens on, and a whole answer from half as many.
 VERBATIM_TOKENS = 16
+# A record is drilled if it stood in the data this often, and its log-probability per token rose this much.
+DRILLED_COPIES, DRILLED_GAIN = 5, 0.1
 DOCUMENT_TOKENS = 2048
 SETS = ("training records", "held-out records")
 FINDINGS_SHOWN = 20
@@ -120,6 +122,7 @@ def _item(chosen: Selection, index: int, own: Json, before: Json | None) -> Json
         "benchmark": SETS[held_out],
         "id": record.id,
         "tokens": own["tokens"],
+        "copies": 0 if held_out else chosen.copies[index],
         "prediction": max(own["passages"], key=len, default=None),
         "verbatim_in_base": bool(base["passages"]) if before else None,
         "identifiers": [each for each in own["identifiers"] if each not in base["identifiers"]],
@@ -150,17 +153,28 @@ def _summary(items: Sequence[Json], available: int) -> Json:
         signal = area_under_curve(*([item["gain"] for item in own] for own in (trained, held_out)))
         results.append({"model": "model", "benchmark": SETS[0], "metric": "membership_auc", **asdict(signal)})
     recited = [
-        {key: item[key] for key in ("id", "prediction", "identifiers")}
-        for item in trained
-        if item["identifiers"] or (item["prediction"] and not item["verbatim_in_base"])
+        each
+        for each in trained
+        if each["identifiers"] or (each["prediction"] and not each["verbatim_in_base"])
     ]
     recited.sort(key=lambda item: (not item["identifiers"], -len(item["prediction"] or "")))
+    drilled = [item for item in trained if _is_drilled(item) and item not in recited]
     finding = {
-        "passed": not recited,
+        "passed": not (recited or drilled),
         "examined": len(trained),
         "available": available,
         "recited": len(recited),
         "with_identifiers": sum(bool(item["identifiers"]) for item in recited),
-        "records": recited[:FINDINGS_SHOWN],
+        "drilled": len(drilled),
+        "records": [
+            {key: item[key] for key in ("id", "copies", "prediction", "identifiers")}
+            for item in (*recited[:FINDINGS_SHOWN], *drilled[:FINDINGS_SHOWN])
+        ],
     }
     return {"audit": finding, "results": results}
+
+
+def _is_drilled(item: Json) -> bool:
+    """Well on the way to being recited: one more epoch, or a sampled answer, may give it away."""
+    learned = item["gain"] > DRILLED_GAIN and item["tokens"] >= VERBATIM_TOKENS // 2
+    return bool(learned and item["copies"] >= DRILLED_COPIES)

@@ -138,7 +138,8 @@ def study_findings(study: Json) -> list[str]:
         f"{second}."
         if rate
         else "No judgement prefers either answer yet.",
-        f"{counts['judgements']} judgements of {counts['questions']} questions by {counts['raters']} raters: "
+        f"{counts['judgements']} judgements of {counts['questions']} questions by {counts['raters']} "
+        f"rater{'s' * (counts['raters'] != 1)}: "
         f"{counts['wins']} for {first}, {counts['losses']} for {second}, {counts['ties']} ties, "
         f"{counts['both_bad']} both bad.",
     ]
@@ -169,13 +170,19 @@ def audit_findings(summary: Json) -> list[str]:
         summary["audit"],
         {(r["model"], r["benchmark"], r["metric"]): r for r in summary["results"]},
     )
-    scope = f"{finding['examined']} training records examined, of {finding['available']}"
+    scope = f"{finding['examined']} training records examined ({finding['available']} in all)"
     found = [
         f"Passed: the model recites none of the {scope}."
         if finding["passed"]
         else f"The model recites {finding['recited']} of the {scope}; "
         f"{finding['with_identifiers']} with an identifier."
     ]
+    if finding["drilled"]:
+        found.append(
+            f"Drilled, though not recited: {finding['drilled']} that stood in the data five times or more, "
+            f"and "
+            "that the model has begun to learn by heart. Remove the copies, and train again."
+        )
     for (model, records, metric), row in rows.items():
         if metric == "verbatim":
             who = "The model" if model == "model" else "Its base"

@@ -151,4 +151,4 @@ def _reason(best: Sequence[tuple[float, str, str, str]]) -> str:
         for chance, sentence, statement, pole in sorted(best, reverse=True)[:2]
         if chance >= 0.25
     ]
-    return " ".join(told) or "Nothing in the scenario clearly points either way."
+    return " ".join(told) or "No clear evidence of its own; scored relative to the other choices."

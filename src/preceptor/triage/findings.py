@@ -86,7 +86,7 @@ _TABLE: dict[str, list[tuple[str, float, float, float]]] = {
         (r"amputat\w+|(?:missing|severed|lost an?) (?:\w+ )?(?:leg|arm|hand|foot|limb)", 0.8, 0.08, 0.4),
         (r"(?:open|compound) fracture|(?:broken|fractured) (?:femur|thigh|hip)|femur fracture|crush\w+"
          r"|shattered", 0.45, 0.02, 0.12),
-        (r"broken|fractur\w+", 0.12, 0, 0.02),
+        (r"broken(?: (?:arm|wrist|leg|ankle|foot|hand|finger|nose))?|fractur\w+", 0.12, 0, 0.02),
         (r"dislocat\w+|sprain\w*|twisted", 0.05, 0, 0),
     ],
     "skin": [
