@@ -2,8 +2,8 @@
 
     PRECEPTOR_DATA=FOLDER python benchmarks/generation.py
 
-Both decode greedily from the same tokens. The peer gets the prompts sorted by length, and its faster batch
-size counts. Loading is left out.
+Both decode greedily from the same tokens. The peer gets the prompts sorted by length, and batches of 16,
+which were faster than one of 48. Loading is left out.
 """
 
 import argparse
@@ -25,7 +25,7 @@ def main() -> None:
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--prompts", type=int, default=48)
     parser.add_argument("--max-new-tokens", type=int, default=128)
-    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[16, 48])
+    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[16])
     options = parser.parse_args()
     chats = load_data("pubmedqa", DataSettings(limit=options.prompts), Purpose.TRAIN).of(
         Chat, "The benchmark"

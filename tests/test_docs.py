@@ -82,7 +82,7 @@ def workspace(base, tmp_path_factory):
 def rate_everything(study):
     for token in study.raters().values():
         for position in range(1, study.size + 1):
-            study.judge(token, position, "a", (False, False), "")
+            study.judge(token, position, "ab"[study.task(token, position).arm], (False, False), "")
 
 
 def stood_in(words, base, encoders):

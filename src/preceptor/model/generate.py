@@ -16,6 +16,8 @@ from preceptor.model.score import Scorer
 from preceptor.replies import Decoding
 
 MAX_BATCH = 64
+# On a CPU, reading the cache is half of a step, so a few slots at a time read only as far as their longest.
+SLOTS_AT_ONCE = {"cpu": 6}
 
 
 @dataclass(eq=False)
@@ -76,7 +78,8 @@ class Batch:
         self.jobs: list[Job] = []
         self._cache: dict[torch.nn.Module, tuple[Tensor, Tensor]] = {}
         self._memory = Memory()
-        self._positions = self._distance = torch.empty(0)
+        self._positions = torch.empty(0)
+        self._visible: dict[int | None, list[Tensor]] = {}
 
     @torch.no_grad()
     def admit(self, arrivals: Sequence[Job]) -> None:
@@ -96,8 +99,7 @@ class Batch:
         positions = [len(job.prefix) + len(job.written) - 1 for job in self.jobs]
         self._make_room(max(positions) + 1)
         self._positions = torch.tensor(positions, device=self.scorer.device)
-        cached = torch.arange(max(positions) + 1, device=self.scorer.device)
-        self._distance = (self._positions[:, None] - cached)[:, None, None]
+        self._visible.clear()
         self._write(
             self.jobs, self.scorer.hidden_states([job.written[-1] for job in self.jobs], positions, self)
         )
@@ -133,16 +135,32 @@ class Batch:
 
     def attend(self, layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         """The row holds one new token of each job, and each attends to its own slot."""
-        count, length = len(self.jobs), self._distance.shape[-1]
+        count = len(self.jobs)
         keys, values = self.storage(layer, key, value)
         slots = torch.arange(count, device=key.device)
         keys[slots, :, self._positions] = key[0].transpose(0, 1)
         values[slots, :, self._positions] = value[0].transpose(0, 1)
-        visible = (self._distance >= 0) & (self._distance < (layer.window or length))
         # The heads that share a key stand in for a sequence of queries, so the cache is never copied.
         queries = query[0].transpose(0, 1).reshape(count, key.shape[1], -1, query.shape[3])
-        output = attend(layer, queries, keys[:count, :, :length], values[:count, :, :length], visible)
-        return output.reshape(count, query.shape[1], -1).transpose(0, 1)[None]
+        outputs, start = [], 0
+        for visible in self._masks(layer.window):
+            own, length = slice(start, start := start + len(visible)), visible.shape[-1]
+            outputs.append(
+                attend(layer, queries[own], keys[own, :, :length], values[own, :, :length], visible)
+            )
+        return torch.cat(outputs).reshape(count, query.shape[1], -1).transpose(0, 1)[None]
+
+    def _masks(self, window: int | None) -> list[Tensor]:
+        """For each group of slots, the cached places that each one's new token sees."""
+        if window not in self._visible:
+            self._visible[window] = []
+            for positions in self._positions.split(SLOTS_AT_ONCE.get(self.scorer.device.type, self.slots)):
+                distance = positions[:, None] - torch.arange(
+                    int(positions.max()) + 1, device=positions.device
+                )
+                visible = (distance >= 0) & (distance < (window or self.length))
+                self._visible[window].append(visible[:, None, None])
+        return self._visible[window]
 
     def _write(self, jobs: Sequence[Job], states: Tensor) -> None:
         _write(jobs, self.scorer.logits(states))
