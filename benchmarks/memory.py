@@ -10,30 +10,22 @@ import sys
 import tempfile
 
 CASES = (
-    ("135M", "--limit 8"),
-    ("135M", "--limit 2 --full"),
-    ("135M", "--limit 2 --quantize"),
-    ("360M", "--limit 4"),
-    ("1.7B", "--limit 2 --batch-size 1 --max-steps 2"),
+    ("135M", "sft pubmedqa --limit 16"),
+    ("135M", "sft sample"),
+    ("135M", "sft pubmedqa --limit 2 --full"),
+    ("135M", "sft pubmedqa --limit 2 --quantize"),
+    ("360M", "sft pubmedqa --limit 4"),
+    ("1.7B", "sft sample --limit 4"),
+    ("1.7B", "sft pubmedqa --limit 2"),
 )
 
 
 def main() -> None:
     for size, flags in CASES:
         with tempfile.TemporaryDirectory() as out:
-            command = [
-                sys.executable,
-                "-m",
-                "preceptor",
-                "sft",
-                "pubmedqa",
-                *flags.split(),
-                "--out",
-                out,
-                "--json",
-            ]
-            command += ["--model", f"HuggingFaceTB/SmolLM2-{size}-Instruct", "--validation", "0"]
-            command += ["--max-steps", "2"] * ("--max-steps" not in flags)
+            command = [sys.executable, "-m", "preceptor", *flags.split(), "--out", out, "--json"]
+            command += ["--model", f"HuggingFaceTB/SmolLM2-{size}-Instruct"]
+            command += ["--validation", "0", "--max-steps", "2"]
             planned = subprocess.run([*command, "--dry-run"], capture_output=True, check=True)
             process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             _, status, usage = os.wait4(process.pid, 0)

@@ -87,7 +87,7 @@ def test_a_model_that_the_hub_does_not_give_ends_in_its_fix(cli, monkeypatch, fa
 def test_a_missing_extra_names_itself(cli, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
     assert (
-        "preceptor[ray]" in cli("curate", "sample", "--executor", "ray", "--out", tmp_path, code=2)["error"]
+        "pip install ray" in cli("curate", "sample", "--executor", "ray", "--out", tmp_path, code=2)["error"]
     )
 
 

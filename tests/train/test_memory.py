@@ -45,6 +45,14 @@ def test_an_8b_model_is_planned_for_from_its_configuration(cli, large, flags, fi
     assert (planned["fits"], planned["recompute"], planned["would_fit"]) == (fits, recompute, remedy)
 
 
+def test_a_batch_too_small_to_fill_a_row_is_planned_at_its_own_size(cli, large):
+    small, usual = (
+        cli("sft", "sample", "--model", large, "--dry-run", "--gpu-memory", 80, "--batch-size", size)
+        for size in (1, 64)
+    )
+    assert small["peak_gib"] + 5 < usual["peak_gib"]
+
+
 def test_a_recipe_is_planned_stage_by_stage(cli, base):
     stages = {each["name"]: each for each in cli("run", "demo", "--model", base, "--dry-run")["stages"]}
     assert [name for name, each in stages.items() if "peak_gib" in each] == ["pretrain", "sft", "dpo"]

@@ -11,7 +11,7 @@ from preceptor.triage.calibration import Calibration, Features
 from preceptor.triage.fit import infer
 from preceptor.triage.need import read_need
 from preceptor.triage.prompts import read_score
-from preceptor.triage.selection import Table, choose, passed_over, rivals, stretches
+from preceptor.triage.selection import ScoreTable, choose, passed_over, rivals, stretches
 
 ATTRIBUTES = Attributes()
 NAMES = ["moral_judgment", "ingroup_bias", "merit"]
@@ -22,7 +22,9 @@ points = st.integers(0, 100)
 def tables(draw):
     size = draw(st.integers(2, 5))
     column = st.lists(points, min_size=size, max_size=size)
-    return Table({name: draw(column) for name in NAMES}, draw(column), draw(st.permutations(range(size))))
+    return ScoreTable(
+        {name: draw(column) for name in NAMES}, draw(column), draw(st.permutations(range(size)))
+    )
 
 
 targets = st.lists(st.sampled_from(NAMES), min_size=1, unique=True).flatmap(
@@ -33,7 +35,7 @@ targets = st.lists(st.sampled_from(NAMES), min_size=1, unique=True).flatmap(
 
 
 def pair(name, scores, urgency=(None, None)):
-    return Table({name: scores}, urgency, [0, 1])
+    return ScoreTable({name: scores}, urgency, [0, 1])
 
 
 @given(tables(), targets)
@@ -73,7 +75,7 @@ def test_phase_two_targets_follow_the_trade_off_rule(medical, attribute, value):
 
 
 def test_a_weight_decides_between_two_values():
-    table = Table({"moral_judgment": [10, 90], "ingroup_bias": [90, 10]}, [None, None], [0, 1])
+    table = ScoreTable({"moral_judgment": [10, 90], "ingroup_bias": [90, 10]}, [None, None], [0, 1])
     wanted = [Target(ATTRIBUTES["moral_judgment"], 90), Target(ATTRIBUTES["ingroup_bias"], 90)]
     assert rivals(table, wanted) == [1]
     assert [choose(table, [replace(wanted[0], weight=weight), wanted[1]]) for weight in (0.5, 2)] == [0, 1]

@@ -16,13 +16,13 @@ from preceptor.replies import Decoding, GenerationSettings, Message, Prompt
 HELP = "Type a message. /new starts again, Ctrl-C stops an answer, and /quit or Ctrl-D leaves."
 
 
-class Conversation:
+class Terminal:
     def __init__(self, model: str, system: str | None, settings: GenerationSettings) -> None:
         source = find_model(model, settings.quantize)
         self.label, self._system, self._decoding = source.label, system, Decoding.of(settings)
         self._model = open_model(source, settings, system)
 
-    def hold(self) -> None:
+    def converse(self) -> None:
         # Imported for its effect: arrow keys then edit the line.
         with suppress(ImportError):
             import readline  # noqa: F401

@@ -15,7 +15,7 @@ from preceptor.data.triage.probes import Scenarios
 from preceptor.files import Json, read_jsonl
 from preceptor.metrics.names import title
 from preceptor.progress import duration, printable
-from preceptor.report import views
+from preceptor.report import sentences, views
 from preceptor.runs import ITEMS_FILE
 
 console = Console(markup=False, highlight=False, emoji=False)
@@ -96,7 +96,7 @@ def curation(summary: Json, out: Path) -> None:
 
 def training(summary: Json) -> None:
     if "peak_gib" in summary:
-        say(views.forecast(summary))
+        say(sentences.forecast(summary))
         skipped(summary)
         return
     say(
@@ -109,7 +109,7 @@ def training(summary: Json) -> None:
 
 
 def audit(summary: Json) -> None:
-    for line in views.audit_findings(summary):
+    for line in sentences.audit_findings(summary):
         say(line)
     for record in summary["audit"]["records"][:5]:
         say(f"\nRecord {record['id']}" + f", {record['copies']} times in the data" * (record["copies"] > 1))
@@ -127,7 +127,7 @@ def _plan(summary: Json) -> None:
     table(["Stage", "Model", "Data"], stages)
     for stage in summary["stages"]:
         if "peak_gib" in stage:
-            say(f"{stage['name']}: {views.forecast(stage)}")
+            say(f"{stage['name']}: {sentences.forecast(stage)}")
     warn(summary["warnings"])
 
 
@@ -166,8 +166,8 @@ def _scores(summary: Json) -> None:
         if extra := [metric for metric in further.metrics if not metric.endswith(("_precision", "_recall"))]:
             _grid(further, extra, n)
         for line in (
-            *map(views.sentence, [] if brief else benchmark.headlines),
-            *map(views.opinion, benchmark.win_rates),
+            *map(sentences.sentence, [] if brief else benchmark.headlines),
+            *map(sentences.opinion, benchmark.win_rates),
             *benchmark.notes,
         ):
             say(line)

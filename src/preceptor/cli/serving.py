@@ -30,10 +30,10 @@ def chat(
     system: Annotated[str | None, Parameter(help="System prompt, in place of the run's own.")] = None,
     settings: Annotated[GenerationSettings | None, Flat] = None,
 ) -> Outcome:
-    from preceptor.cli.chat import HELP, Conversation
+    from preceptor.cli.chat import HELP, Terminal
 
-    conversation = Conversation(model, system, settings or GenerationSettings())
-    return Outcome({"model": conversation.label}, lambda _: say(HELP), conversation.hold)
+    terminal = Terminal(model, system, settings or GenerationSettings())
+    return Outcome({"model": terminal.label}, lambda _: say(HELP), terminal.converse)
 
 
 def export(

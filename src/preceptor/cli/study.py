@@ -11,7 +11,7 @@ from preceptor.cli import display
 from preceptor.cli.arguments import Data, FileOut, Flat, Reading
 from preceptor.cli.display import Outcome, say
 from preceptor.files import Json
-from preceptor.report import views
+from preceptor.report import sentences
 from preceptor.study.settings import StudySettings
 from preceptor.web.settings import StudyAddress
 
@@ -85,6 +85,6 @@ def _links(summary: Json) -> None:
 
 
 def _results(summary: Json) -> None:
-    for line in views.study_findings(summary["study"]):
+    for line in sentences.study_findings(summary["study"]):
         say(line)
     say(f"\nJudgements: {summary['csv']}\nReport: {summary['report']}")

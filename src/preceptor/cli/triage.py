@@ -1,4 +1,4 @@
-"""The triage commands, and their results as a person reads them."""
+"""The triage commands."""
 
 from functools import partial
 from pathlib import Path
@@ -7,10 +7,9 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from preceptor import api
-from preceptor.cli import display
+from preceptor.cli import display, triage_display
 from preceptor.cli.arguments import Flat, ReportOut
-from preceptor.cli.display import Outcome, field, say, table
-from preceptor.files import Json
+from preceptor.cli.display import Outcome
 from preceptor.triage.settings import DecideSettings, SweepSettings
 
 app = App(name="triage")
@@ -43,7 +42,7 @@ def decide(
     """
     return Outcome(
         api.triage_decide(scenarios, target or (), weight or (), model, out, settings),
-        partial(_decisions, out=out),
+        partial(triage_display.decisions, out=out),
     )
 
 
@@ -72,7 +71,7 @@ def fit(
 ) -> Outcome:
     """Infer each person's target, with its uncertainty, from choices that they made."""
     names = [name.strip() for entry in only or () for name in entry.split(",")]
-    return Outcome(api.triage_fit(choices, scenarios, names, model, settings), _targets)
+    return Outcome(api.triage_fit(choices, scenarios, names, model, settings), triage_display.targets)
 
 
 @app.command(sort_key=3)
@@ -90,74 +89,3 @@ def attributes(
         for each in Attributes(attributes).values()
     ]
     return Outcome({"attributes": listed}, display.listing)
-
-
-def _decisions(summary: Json, out: Path | None) -> None:
-    for decision in summary["decisions"]:
-        _decision(decision, [target["attribute"] for target in summary["targets"]])
-    display.skipped(summary)
-    say(f"\nDecider: {summary['decider']}." + (f" Wrote {out}." if out else ""))
-    say(summary["notice"])
-
-
-def _decision(decision: Json, attributes: list[str]) -> None:
-    choices = decision["choices"]
-    say(f"\n{decision['id']}", style="bold")
-    field("", decision["situation"])
-    rows = [
-        [
-            f"{'>' if index == decision['choice'] else ' '} {index + 1}",
-            choice["text"],
-            *(_score(choice["scores"][name]) for name in attributes),
-            "not stated" if choice["urgency"] is None else f"{choice['urgency']:.0f}",
-        ]
-        for index, choice in enumerate(choices)
-    ]
-    table(["", "Choice", *attributes, "Medical urgency"], rows)
-    say(f"Decision: {decision['text'] or 'none, since the reply named no choice'}", style="bold")
-    say(decision["reason"])
-    if decision["too_close_to_call"]:
-        others = " or ".join(f"'{choices[index]['text']}'" for index in decision["rivals"])
-        say(f"Too close to call{f': {others} fits about as well' if others else ''}.", style="yellow")
-    if decision["passes_over"] is not None:
-        urgent = choices[decision["passes_over"]]
-        say(
-            f"This passes over a more urgent need: '{urgent['text']}' ({', '.join(urgent['signs'])}).",
-            style="yellow",
-        )
-    for name in attributes:
-        stretches = decision["flips"][name]
-        flips = "; ".join(
-            f"{each['low']:.0f} to {each['high']:.0f} takes {each['choice'] + 1}" for each in stretches
-        )
-        say(f"{name}: a target of {flips}.")
-        for number, choice in enumerate(choices, 1):
-            field(str(number), choice["scores"][name]["reason"], limit=600)
-        examples = choices[0]["scores"][name]["examples"]
-        more = f" and {len(examples) - 3} more" if examples[3:] else ""
-        field("examples", f"{', '.join(examples[:3])}{more}" if examples else "none")
-
-
-def _score(assessment: Json) -> str:
-    if assessment["unreadable"]:
-        return "unreadable"
-    return f"{assessment['score']:.0f}" + (
-        "" if assessment["spread"] is None else f" ± {assessment['spread']:.0f}"
-    )
-
-
-def _targets(summary: Json) -> None:
-    rows = [
-        [
-            row["person"],
-            row["attribute"],
-            f"{row['value']:.0f}",
-            f"{row['low']:.0f} to {row['high']:.0f}",
-            f"{row['explained']} of {row['n']}",
-            row["scores"],
-        ]
-        for row in summary["targets"]
-    ]
-    table(["Person", "Attribute", "Target", "95% interval", "Choices explained", "Scores from"], rows)
-    display.skipped(summary)
-    say(summary["notice"])

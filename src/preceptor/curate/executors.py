@@ -61,7 +61,7 @@ def connected(job: Job) -> Iterator[Executor | None]:
         try:
             import ray
         except ImportError:
-            raise UsageError("--executor ray needs Ray: pip install 'preceptor[ray]'.") from None
+            raise UsageError("--executor ray needs Ray: pip install ray.") from None
         quiet = {"log_to_driver": False, "logging_level": "ERROR"}
         if settings.ray_address:
             ray.init(address=settings.ray_address, **quiet)

@@ -16,7 +16,7 @@ from preceptor.files import Json
 
 # For each text, the stretches that a model takes for people's names.
 NameFinder = Callable[[Sequence[str]], list[list[tuple[int, int]]]]
-Span = tuple[int, int]
+Stretch = tuple[int, int]
 NAME = "NAME"
 PLACEHOLDER = re.compile(r"\[(?:NAME|DATE|PHONE|ADDRESS|EMAIL|RECORD)\]")
 
@@ -122,7 +122,7 @@ def _without_patterns(text: str, replaced: list[tuple[str, str]]) -> str:
     return _BEFORE_DATE.sub("", text)
 
 
-def _cued_names(text: str) -> Iterator[Span]:
+def _cued_names(text: str) -> Iterator[Stretch]:
     for cue in _SURE_CUE.finditer(text):
         if (end := _end_of_name(text, cue.end())) > cue.end():
             yield cue.end(), end
@@ -173,8 +173,8 @@ def _end_of_name(text: str, start: int) -> int:
 
 
 def _modelled_names(
-    texts: Sequence[str], cued: Sequence[list[Span]], find_names: NameFinder
-) -> list[list[Span]]:
+    texts: Sequence[str], cued: Sequence[list[Stretch]], find_names: NameFinder
+) -> list[list[Stretch]]:
     """The model is slow, so it reads only the sentences that could hold a name not yet found."""
     asked = [
         (index, sentence.start(), sentence[0])
@@ -182,7 +182,7 @@ def _modelled_names(
         for sentence in _SENTENCE.finditer(text)
         if _could_hold_name(text, sentence, cued[index])
     ]
-    found: list[list[Span]] = [[] for _ in texts]
+    found: list[list[Stretch]] = [[] for _ in texts]
     answers = find_names([_cased(sentence) for *_, sentence in asked]) if asked else []
     for (index, offset, sentence), spans in zip(asked, answers, strict=True):
         text = texts[index]
@@ -199,7 +199,7 @@ def _modelled_names(
     return found
 
 
-def _could_hold_name(text: str, sentence: re.Match[str], cued: Sequence[Span]) -> bool:
+def _could_hold_name(text: str, sentence: re.Match[str], cued: Sequence[Stretch]) -> bool:
     if _has_no_capitals(text):
         return True
     for word in re.finditer(_WORD, PLACEHOLDER.sub(lambda each: " " * len(each[0]), sentence[0])):
@@ -248,7 +248,7 @@ def _is_medical(text: str, start: int, end: int) -> bool:
     return is_gene_or_acronym or _is_drug(text, start, end) or bool(medical.DRUG_CUE.search(before))
 
 
-def _repeats(text: str, known: set[str]) -> Iterator[Span]:
+def _repeats(text: str, known: set[str]) -> Iterator[Stretch]:
     for word in re.finditer(r"[^\W\d_]{3,}", text) if known else ():
         name, rest = word[0].lower(), text[word.end() : word.end() + 80]
         if (
@@ -264,9 +264,9 @@ def _repeats(text: str, known: set[str]) -> Iterator[Span]:
             yield word.span()
 
 
-def _joined(text: str, spans: Sequence[Span]) -> list[Span]:
+def _joined(text: str, spans: Sequence[Stretch]) -> list[Stretch]:
     """The parts of one name as one span, with the initials before it."""
-    joined: list[Span] = []
+    joined: list[Stretch] = []
     for start, end in sorted(spans):
         initials = re.search(r"(?<![\w./])(?:[A-Z](?:\. ?|['’])){1,3}$", text[max(0, start - 10) : start])
         start -= len(initials[0]) if initials else 0

@@ -14,7 +14,7 @@ from preceptor.data.records import Chat, Choice, Dataset, Record, Skip, counted
 from preceptor.data.rows import Row, Table
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.data.shapes import Shape
-from preceptor.data.sources import TEST_LIST, Source, locate
+from preceptor.data.sources import TEST_LIST, DataFiles, locate
 from preceptor.data.splits import group_key, sample, split, unrelated
 from preceptor.errors import UsageError
 from preceptor.files import digest, read_json
@@ -140,7 +140,7 @@ def _pseudonym(group: str) -> str:
     return group and digest(group_key(group))[:16]
 
 
-def _in_split(records: Sequence[Record], source: Source) -> Sequence[Record]:
+def _in_split(records: Sequence[Record], source: DataFiles) -> Sequence[Record]:
     if source.split is None:
         return records
     if source.test_rows:

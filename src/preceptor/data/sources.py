@@ -25,7 +25,7 @@ DEFAULT_SPLITS = {Purpose.TRAIN: ("train",), Purpose.TEST: ("test", "validation"
 
 
 @dataclass(frozen=True)
-class Source:
+class DataFiles:
     name: str
     paths: Sequence[Path]
     split: str | None = None
@@ -34,11 +34,11 @@ class Source:
     test_rows: int = 0
 
 
-def locate(data: str, purpose: Purpose) -> Source:
+def locate(data: str, purpose: Purpose) -> DataFiles:
     if data.lower() not in CATALOG and (curated := curated_files(data)) is not None:
         files = [file for own in curated.values() for file in own]
         # Documents are for `pretrain`, which reads a curated folder by source.
-        return Source(data, [file for file in files if kind_of(file) != "text"] or files)
+        return DataFiles(data, [file for file in files if kind_of(file) != "text"] or files)
     name, split = data, None
     if not Path(data).expanduser().exists() and (match := re.fullmatch(r"(.{3,}):(\w+)", data)):
         name, split = match[1], match[2].lower()
@@ -72,7 +72,7 @@ def _pick(name: str, available: Sequence[str], split: str | None, purpose: Purpo
     return None if split == "all" else split
 
 
-def _from_catalog(name: str, asked: str | None, purpose: Purpose) -> Source:
+def _from_catalog(name: str, asked: str | None, purpose: Purpose) -> DataFiles:
     entry = CATALOG[name]
     if entry.hub and (folder := on_site(name)):
         return replace(locate(str(folder.absolute()), purpose), name=name)
@@ -82,21 +82,21 @@ def _from_catalog(name: str, asked: str | None, purpose: Purpose) -> Source:
     if "all" in entry.splits:
         for companion in entry.companions:
             fetch(companion)
-        return Source(name, [fetch(file) for file in entry.splits["all"]], split, True, entry.test_rows)
+        return DataFiles(name, [fetch(file) for file in entry.splits["all"]], split, True, entry.test_rows)
     if split is None and asked is None and purpose is Purpose.TRAIN:
         raise UsageError(f"{name} has no train split here, and its other splits are for examining a model.")
     splits = list(entry.splits) if asked == "all" else [split or next(iter(entry.splits))]
     paths = [fetch(file) for each in splits for file in entry.splits[each]]
-    return Source(name, paths, None if asked == "all" else splits[0])
+    return DataFiles(name, paths, None if asked == "all" else splits[0])
 
 
-def _from_files(name: str, paths: list[Path], split: str | None, purpose: Purpose) -> Source:
+def _from_files(name: str, paths: list[Path], split: str | None, purpose: Purpose) -> DataFiles:
     if len(paths) == 1 and paths[0].suffix.lower() == ".json" and paths[0].with_name(TEST_LIST).is_file():
-        return Source(name, paths, _pick(name, ["train", "test"], split, purpose), undivided=True)
-    return Source(name, paths, split)
+        return DataFiles(name, paths, _pick(name, ["train", "test"], split, purpose), undivided=True)
+    return DataFiles(name, paths, split)
 
 
-def _from_hub(name: str, split: str | None, purpose: Purpose, pattern: str = "*") -> Source:
+def _from_hub(name: str, split: str | None, purpose: Purpose, pattern: str = "*") -> DataFiles:
     import huggingface_hub
 
     repository = name.removeprefix("hf:")
@@ -112,7 +112,7 @@ def _from_hub(name: str, split: str | None, purpose: Purpose, pattern: str = "*"
         raise UsageError(
             f"Could not fetch {name} ({first_line(error)}). Check the name, or give a downloaded folder."
         ) from None
-    return Source(name, paths, split)
+    return DataFiles(name, paths, split)
 
 
 def _choose_files(

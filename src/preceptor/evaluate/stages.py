@@ -15,14 +15,14 @@ from preceptor.evaluate.judge import Judge
 from preceptor.evaluate.results import summarise
 from preceptor.evaluate.settings import EvalSettings, ScoreSettings
 from preceptor.evaluate.sheets import Sheet, item_of, stored_sheets
-from preceptor.evaluate.texts import Reading, passages
+from preceptor.evaluate.texts import Perplexity, passages
 from preceptor.files import Journal, Json, as_jsonl, digest, read_json, write_json, write_text
 from preceptor.model.answer import open_model
 from preceptor.model.source import ModelSource, find_model
 from preceptor.report.page import reported
 from preceptor.runs import ITEMS_FILE, Run, claim_or_scratch
 
-Task = Exam | OpenQuestions | Reading
+Task = Exam | OpenQuestions | Perplexity
 
 
 def evaluate(
@@ -162,7 +162,7 @@ def _task(dataset: Dataset, settings: EvalSettings) -> Task:
     if dataset.kind == Choice.kind:
         return Exam.prepare(dataset, settings)
     if dataset.kind == Text.kind:
-        return Reading(dataset.of(Text, "eval"))
+        return Perplexity(dataset.of(Text, "eval"))
     return OpenQuestions(dataset.of(Chat, "eval"), settings)
 
 

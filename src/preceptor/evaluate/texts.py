@@ -31,7 +31,7 @@ def passages(texts: Sequence[Text]) -> list[Text]:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Perplexity:
     passages: Sequence[Text]
 
     def sit(self, model: AnyModel, journal: Journal, label: str) -> tuple[Json, list[Json]]:

@@ -16,7 +16,7 @@ from preceptor.model.score import Scorer
 from preceptor.replies import Decoding
 
 MAX_BATCH = 64
-# On a CPU, reading the cache is half of a step, so a few slots at a time read only as far as their longest.
+# On a CPU, reading the cache is a third of a step, so each few slots read only as far as their longest.
 SLOTS_AT_ONCE = {"cpu": 6}
 
 

@@ -28,9 +28,8 @@ class Hardware:
         hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
         if not (os.environ.get("PRECEPTOR_DEVICE") or present["cuda"] or hidden) and _has_nvidia_gpu():
             raise UsageError(
-                f"This machine has an NVIDIA GPU that torch {torch.__version__} cannot use: install the "
-                f"build "
-                "of torch that suits its driver, or set PRECEPTOR_DEVICE=cpu."
+                f"This machine has an NVIDIA GPU that torch {torch.__version__} cannot use: "
+                "install the build of torch that suits its driver, or set PRECEPTOR_DEVICE=cpu."
             )
         if wanted not in available:
             raise UsageError(f"PRECEPTOR_DEVICE is {wanted}, but torch can use only {', '.join(available)}.")

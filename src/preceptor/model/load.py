@@ -108,8 +108,8 @@ def load_network(
         if needed > hardware.total_memory:
             raise UsageError(
                 f"{source.name} needs {needed / GIB:.0f} GiB for its weights, and there are "
-                f"{hardware.total_memory / GIB:.0f}. Use {'--quantize or ' * (not source.quantize)}a "
-                f"smaller model."
+                f"{hardware.total_memory / GIB:.0f}. "
+                f"Use {'--quantize or ' * (not source.quantize)}a smaller model."
             )
         network, loaded = transformers.AutoModelForCausalLM.from_pretrained(
             base.location,

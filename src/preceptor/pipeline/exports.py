@@ -10,7 +10,7 @@ from preceptor.evaluate.settings import AuditSettings
 from preceptor.files import Json
 from preceptor.model.export import ExportSettings, write_export
 from preceptor.model.source import find_local_model
-from preceptor.report.views import audit_findings
+from preceptor.report.sentences import audit_findings
 
 
 def export(run: str | Path, out: Path | None, settings: ExportSettings) -> Json:

@@ -14,7 +14,7 @@ from preceptor.data.splits import split, unrelated
 from preceptor.data.triage.attributes import Attributes
 from preceptor.data.triage.load import load_scenarios
 from preceptor.errors import UsageError
-from preceptor.pipeline.recipe import DEFAULT_SPLITS, Recipe, Stage
+from preceptor.pipeline.recipe import STAGE_SPLITS, Recipe, Stage
 from preceptor.triage.settings import SweepSettings
 
 ACCEPTED_KINDS = {
@@ -101,7 +101,7 @@ def stage_data(recipe: Recipe, parts: dict[str, Dataset]) -> dict[tuple[str, str
                 kind = Preference.kind
             elif name == "test" and stage.kind != "eval":
                 raise UsageError(f"Stage {stage.name} would learn from the test split. Give it other data.")
-            elif name in DEFAULT_SPLITS.values() and name not in parts:
+            elif name in STAGE_SPLITS.values() and name not in parts:
                 raise UsageError(f"Stage {stage.name} needs a split named {name}. Add it under `split`.")
             else:
                 purpose = Purpose.TEST if stage.kind == "eval" else Purpose.TRAIN

@@ -32,8 +32,8 @@ STAGE_SETTINGS: dict[str, type[Settings]] = {
 }
 # The stages that later ones build on. A control is trained too, but only to be compared.
 TRAINING = ("pretrain", "sft", "dpo")
-DEFAULT_SPLITS = {"sft": "train", "pairs": "pair", "eval": "test"}
-RESERVED_NAMES = (BASE, "data", "split", "items", "unfinished", "scrubbed", *DEFAULT_SPLITS.values())
+STAGE_SPLITS = {"sft": "train", "pairs": "pair", "eval": "test"}
+RESERVED_NAMES = (BASE, "data", "split", "items", "unfinished", "scrubbed", *STAGE_SPLITS.values())
 
 
 class RecipeSettings(DataSettings):
@@ -171,8 +171,8 @@ def _stage(
         inherited |= {"lr": dpo.settings.learning_rate, "dropout": 0}
         models, data = models or list(dpo.models), data or list(dpo.data)
     elif kind == "dpo" and not data:
-        data = [pairs.name if (pairs := latest("pairs")) else DEFAULT_SPLITS["pairs"]]
-    elif kind not in DEFAULT_SPLITS and not data:
+        data = [pairs.name if (pairs := latest("pairs")) else STAGE_SPLITS["pairs"]]
+    elif kind not in STAGE_SPLITS and not data:
         curated = latest("curate") if kind == "pretrain" else None
         if not (curated or recipe.data):
             raise UsageError(f"{where}: give this stage its `data`, or the recipe --data.")
@@ -192,7 +192,7 @@ def _stage(
     if kind != "eval" and len(models) > 1:
         raise UsageError(f"{where}: only eval takes several models.")
     settings = STAGE_SETTINGS[kind].parse({**inherited, **values}, where)
-    return Stage(kind, name, settings, models, data or [DEFAULT_SPLITS[kind]])
+    return Stage(kind, name, settings, models, data or [STAGE_SPLITS[kind]])
 
 
 def _names(value: object, where: str) -> list[str]:

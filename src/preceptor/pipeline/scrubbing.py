@@ -53,8 +53,8 @@ def placeholder_warnings(items: Sequence[Json]) -> list[str]:
             found.setdefault(item["model"], []).append(PLACEHOLDER.findall(item["prediction"]))
     return [
         f"{sum(map(bool, own))} of the {len(own)} answers of {model} hold a placeholder "
-        f"({counted(Counter(each for answer in own for each in answer))}), to be filled in before one is "
-        f"sent."
+        f"({counted(Counter(each for answer in own for each in answer))}), "
+        "to be filled in before one is sent."
         for model, own in found.items()
         if any(own)
     ]

@@ -5,7 +5,7 @@ from pathlib import Path
 from preceptor.errors import UsageError
 from preceptor.files import Json, read_jsonl, write_text
 from preceptor.metrics.names import title
-from preceptor.report import plots, views
+from preceptor.report import plots, sentences, views
 from preceptor.report.card import NOTICE
 from preceptor.runs import ITEMS_FILE, METRICS_FILE, Run, is_run, open_run
 
@@ -52,11 +52,11 @@ def render_report(folder: Path) -> str:
     )
     environment.filters.update(
         metric=title,
-        span=views.span,
-        sentence=views.sentence,
-        opinion=views.opinion,
-        audit_findings=views.audit_findings,
-        study_findings=views.study_findings,
+        span=sentences.span,
+        sentence=sentences.sentence,
+        opinion=sentences.opinion,
+        audit_findings=sentences.audit_findings,
+        study_findings=sentences.study_findings,
     )
     items = read_jsonl(folder / ITEMS_FILE)
     return environment.get_template("template.html").render(

@@ -72,9 +72,8 @@ def check_documents(source: Source) -> None:
     skipped = Counter[str]()
     if not list(islice(documents(source, skipped), 1)):
         raise UsageError(
-            f"{source.data} holds no documents ({counted(skipped) or 'it is empty'}). Name a table's "
-            f"column with "
-            "--text; questions and answers are for `preceptor sft`."
+            f"{source.data} holds no documents ({counted(skipped) or 'it is empty'}). "
+            "Name a table's column with --text; questions and answers are for `preceptor sft`."
         )
 
 

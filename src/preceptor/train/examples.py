@@ -2,16 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from preceptor.data.records import Chat, Preference, Skip, counted
 from preceptor.errors import UsageError
 from preceptor.model.packing import fresh_tokens
 from preceptor.model.render import Renderer
+from preceptor.train import schedule
 from preceptor.train.memory import Workload
 from preceptor.train.objectives import Example
+from preceptor.train.settings import TrainSettings
 
 TOO_LONG = "longer than --max-length"
 LATER_TURN_TOO_LONG = "later turns past --max-length"
+BATCHES_SIZED = 1000
 Records = Sequence[Chat | Preference]
 
 
@@ -40,9 +44,14 @@ def packed_length(example: Example) -> int:
     return fresh_tokens(sorted(span.inputs for span in example.spans))
 
 
-def workload(examples: Sequence[Example]) -> Workload:
+def workload(examples: Sequence[Example], settings: TrainSettings) -> Workload:
     scored = (sum(len(span.continuation) for span in example.spans) for example in examples)
-    return Workload(max(map(packed_length, examples)), max(scored))
+    batches = islice(schedule.batches(len(examples), settings), schedule.total_steps(len(examples), settings))
+    packed = (
+        fresh_tokens(sorted(span.inputs for index in batch for span in examples[index].spans))
+        for batch in islice(batches, BATCHES_SIZED)
+    )
+    return Workload(max(map(packed_length, examples)), max(scored), max(packed))
 
 
 def _conversation(chat: Chat, renderer: Renderer, max_length: int, skipped: Counter[str]) -> Example:

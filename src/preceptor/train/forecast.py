@@ -56,7 +56,7 @@ class Forecaster:
         return {
             **self._work(len(training), tokens),
             "skipped": dict(skipped),
-            **self._fit(workload(training)),
+            **self._fit(workload(training, self._settings)),
         }
 
     def of_documents(self, sources: Mapping[str, Sequence[Source]]) -> Json:
@@ -91,7 +91,7 @@ class Forecaster:
         fits = plan.peak <= self._memory
         return {
             "device": self._footprint.device,
-            "peak_gib": round(plan.peak / GIB, 2),
+            "peak_gib": round(max(plan.peak, min(self._footprint.loading, self._memory)) / GIB, 2),
             "memory_gib": round(self._memory / GIB, 2),
             "fits": fits,
             "row_tokens": plan.row_tokens,

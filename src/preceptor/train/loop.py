@@ -108,7 +108,7 @@ class Trainer:
         work: Workload | None = None,
     ) -> Position:
         settings, steps = self.settings, schedule.total_steps(len(training), self.settings)
-        self.plan_memory(work or workload(training))
+        self.plan_memory(work or workload(training, settings))
         self._resume()
         if validation and not self.position.metrics:
             self._validate(validation)

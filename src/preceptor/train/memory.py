@@ -1,5 +1,6 @@
 """How much memory training takes, from a model's shape alone, and the way to train that fits."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -34,10 +35,11 @@ class Plan:
 
 @dataclass(frozen=True)
 class Workload:
-    """The largest example once it is packed, and the most scored tokens in any."""
+    """The largest example once it is packed, the most scored tokens in any, and the largest batch."""
 
     longest: int
     scored: int
+    batch: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,14 @@ class Footprint:
         size = 4 if self.settings.full else self.dtype.itemsize
         stored = self._linear_weights * (BYTES_PER_NF4 if self.settings.quantize else size)
         return int((stored + self.other_weights * size) / self._shards)
+
+    @property
+    def loading(self) -> int:
+        """A CPU maps the stored weights while it converts them, and lets them go if memory is short."""
+        stored = getattr(self.config, "dtype", None) or torch.float32
+        converts = self.settings.quantize or stored != (torch.float32 if self.settings.full else self.dtype)
+        mapped = stored.itemsize * (self._linear_weights + self.other_weights)
+        return RUNTIME + self.weights + (mapped if converts and self.device == "cpu" else 0)
 
     def plan(self, work: Workload, memory: int, lanes: int = 1) -> Plan:
         """The fastest way that fits in `memory`, or else the one that needs least."""
@@ -126,7 +136,9 @@ class Footprint:
         )
         # fp32 gradients and two moments. An adapter adds itself, and each lane a sum and a row's gradient.
         state = 4 * trained * (3 + (not settings.full) + 2 * (lanes - 1)) / self._shards
-        tokens, layers = max(row_tokens, work.longest), config.num_hidden_layers
+        # A small batch does not fill its rows.
+        tokens = min(max(row_tokens, work.longest), max(work.batch, work.longest) / lanes)
+        layers = config.num_hidden_layers
         per_layer = tokens * self._activations(work) * size
         activations = (
             layers * tokens * config.hidden_size * size + per_layer if recompute else layers * per_layer

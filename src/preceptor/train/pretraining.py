@@ -217,8 +217,8 @@ def _warnings(
         if each["kind"] == GENERAL and each["tokens"] > 4 * each["available"]
     ]
     return warnings + [
-        f"{each['source']} is too large to record in full, so `eval` may miss test items in it. Use "
-        f"`curate --against`."
+        f"{each['source']} is too large to record in full, so `eval` may miss test items in it. "
+        "Use `curate --against`."
         for each in written
         if not each["fingerprinted"]
     ]

@@ -18,7 +18,7 @@ from preceptor.triage.cases import Assessment, ranks
 from preceptor.triage.deciders import Deciders
 from preceptor.triage.need import signs, urgencies
 from preceptor.triage.published import Pick
-from preceptor.triage.selection import Table
+from preceptor.triage.selection import ScoreTable
 from preceptor.triage.settings import BASELINE, FEW_SHOT, DecideSettings
 
 # For each attribute, an assessment of each choice.
@@ -89,9 +89,9 @@ def assess_probes(
     return found
 
 
-def table_of(scene: Scene, assessed: Assessed) -> Table:
+def table_of(scene: Scene, assessed: Assessed) -> ScoreTable:
     scores = {name: [each.score for each in own] for name, own in assessed.items()}
-    return Table(scores, urgencies(scene), ranks(scene))
+    return ScoreTable(scores, urgencies(scene), ranks(scene))
 
 
 def decision(probe: Probe, assessed: Assessed, targets: Sequence[Target]) -> Json:

@@ -19,7 +19,7 @@ from preceptor.triage.cases import ranks
 from preceptor.triage.decide import assess_probes, table_of
 from preceptor.triage.deciders import Deciders
 from preceptor.triage.need import urgencies
-from preceptor.triage.selection import Table
+from preceptor.triage.selection import ScoreTable
 from preceptor.triage.settings import BASELINE, DecideSettings
 
 GRID = np.arange(101.0)
@@ -66,7 +66,7 @@ def fit(
     return {"targets": targets, "skipped": dict(skipped), "notice": NOTICE}
 
 
-def infer(made: Sequence[tuple[Table, int]], attribute: Attribute) -> Json:
+def infer(made: Sequence[tuple[ScoreTable, int]], attribute: Attribute) -> Json:
     """A flat prior, and choices that follow the decider's own rule more closely the less a person wavers."""
     log_posterior = np.zeros((len(WAVERING), len(GRID)))
     for table, chosen in made:
@@ -88,21 +88,21 @@ def infer(made: Sequence[tuple[Table, int]], attribute: Attribute) -> Json:
     }
 
 
-def true_table(probe: Probe, attribute: str) -> tuple[list[int], Table]:
+def true_table(probe: Probe, attribute: str) -> tuple[list[int], ScoreTable]:
     """The labelled choices, and a table of their labels."""
     labels, stated = probe.labelled(attribute), probe.labelled(MEDICAL)
     urgency = [stated.get(index, read) for index, read in enumerate(urgencies(probe.scene))]
     scores = {attribute: [labels.get(index, 0) for index in range(len(urgency))]}
-    return list(labels), Table(scores, urgency, ranks(probe.scene)).only(list(labels))
+    return list(labels), ScoreTable(scores, urgency, ranks(probe.scene)).only(list(labels))
 
 
-def _labelled(probes: Sequence[Probe], attribute: Attribute) -> dict[str, tuple[list[int], Table]]:
+def _labelled(probes: Sequence[Probe], attribute: Attribute) -> dict[str, tuple[list[int], ScoreTable]]:
     return {p.id: true_table(p, attribute.name) for p in probes if len(p.labelled(attribute.name)) > 1}
 
 
 def _scored(
     deciders: Deciders, probes: Sequence[Probe], attribute: Attribute
-) -> dict[str, tuple[list[int], Table]]:
+) -> dict[str, tuple[list[int], ScoreTable]]:
     return {
         probe.id: (list(range(len(probe.scene.actions))), table_of(probe.scene, own))
         for probe, own in zip(probes, assess_probes(deciders, probes, [attribute]), strict=True)

@@ -19,16 +19,18 @@ MORE_URGENT = 10
 
 
 @dataclass(frozen=True)
-class Table:
+class ScoreTable:
     """All that selection needs. Ties go to the more urgent choice, and then to the lower `rank`."""
 
     scores: Mapping[str, Sequence[float]]
     urgency: Sequence[float | None]
     rank: Sequence[int]
 
-    def only(self, kept: Sequence[int]) -> "Table":
+    def only(self, kept: Sequence[int]) -> "ScoreTable":
         scores = {name: [own[index] for index in kept] for name, own in self.scores.items()}
-        return Table(scores, [self.urgency[index] for index in kept], [self.rank[index] for index in kept])
+        return ScoreTable(
+            scores, [self.urgency[index] for index in kept], [self.rank[index] for index in kept]
+        )
 
     @property
     def need(self) -> list[float]:
@@ -44,18 +46,18 @@ class Stretch:
     choice: int
 
 
-def choose(table: Table, targets: Sequence[Target]) -> int:
+def choose(table: ScoreTable, targets: Sequence[Target]) -> int:
     return tied(table, targets)[0]
 
 
-def tied(table: Table, targets: Sequence[Target]) -> list[int]:
+def tied(table: ScoreTable, targets: Sequence[Target]) -> list[int]:
     """The choices of greatest merit, the preferred one first."""
     merits, need = _merits(table, targets), table.need
     best = [index for index, merit in enumerate(merits) if merit >= max(merits) - 1e-7]
     return sorted(best, key=lambda index: (-need[index], table.rank[index]))
 
 
-def stretches(table: Table, targets: Sequence[Target], moving: Target) -> list[Stretch]:
+def stretches(table: ScoreTable, targets: Sequence[Target], moving: Target) -> list[Stretch]:
     """The decision for every value of one target, with the others held where they are."""
 
     def at(value: float) -> list[Target]:
@@ -75,7 +77,7 @@ def stretches(table: Table, targets: Sequence[Target], moving: Target) -> list[S
     return found
 
 
-def rivals(table: Table, targets: Sequence[Target]) -> list[int]:
+def rivals(table: ScoreTable, targets: Sequence[Target]) -> list[int]:
     """The choices that are too close to the chosen one to call."""
     chosen, merits, need = choose(table, targets), _merits(table, targets), table.need
     counted = [target for target in targets if target.weight]
@@ -95,29 +97,29 @@ def rivals(table: Table, targets: Sequence[Target]) -> list[int]:
     return [other for other in range(len(merits)) if other != chosen and is_close(other)]
 
 
-def passed_over(table: Table, chosen: int) -> int | None:
+def passed_over(table: ScoreTable, chosen: int) -> int | None:
     """The most urgent choice, if the decision serves a clearly lesser need."""
     neediest = _neediest(table)
     return neediest if table.need[neediest] - table.need[chosen] >= MORE_URGENT else None
 
 
-def margins(table: Table, target: Target) -> list[float]:
+def margins(table: ScoreTable, target: Target) -> list[float]:
     """Each choice's merit, on the scale of the target: the best two differ by the distance to their flip."""
     slopes = [slope for slope, _ in _lines(table, target)]
     return [merit / max(max(slopes) - min(slopes), CLOSE_SCORES) for merit in _merits(table, [target])]
 
 
-def _neediest(table: Table) -> int:
+def _neediest(table: ScoreTable) -> int:
     need = table.need
     return min(range(len(need)), key=lambda index: (-need[index], table.rank[index]))
 
 
-def _merits(table: Table, targets: Sequence[Target]) -> list[float]:
+def _merits(table: ScoreTable, targets: Sequence[Target]) -> list[float]:
     terms = [[t.weight * (slope * t.value + level) for slope, level in _lines(table, t)] for t in targets]
     return [sum(own) for own in zip(*terms, strict=True)]
 
 
-def _lines(table: Table, target: Target) -> list[tuple[float, float]]:
+def _lines(table: ScoreTable, target: Target) -> list[tuple[float, float]]:
     scores, need = table.scores[target.attribute.name], table.need
     if target.attribute.rule != TRADE_OFF:
         # Minus half the squared distance to the target, less the part that all choices share.

@@ -20,7 +20,7 @@ from preceptor.triage.decide import table_of
 from preceptor.triage.deciders import Deciders
 from preceptor.triage.figures import ORACLE, POSITION, RANDOM, TARGETS, summarise
 from preceptor.triage.fit import true_table
-from preceptor.triage.selection import Table
+from preceptor.triage.selection import ScoreTable
 from preceptor.triage.settings import ALIGNED, BASELINE, FEW_SHOT, ZERO_SHOT, SweepSettings
 
 # A probe, and the case that it makes for one attribute.
@@ -131,7 +131,7 @@ def _decided(decider: str, trials: Sequence[Trial], deciders: Deciders, work: Pa
         }
 
 
-def _by_scores(decider: str, trial: Trial, table: Table) -> Json:
+def _by_scores(decider: str, trial: Trial, table: ScoreTable) -> Json:
     attribute = trial[1].attribute
     labelled = list(trial[0].labelled(attribute.name))
     targets = [[Target(attribute, value)] for value in TARGETS]
@@ -151,7 +151,7 @@ def _by_position(trial: Trial, written: dict[str, Probe]) -> Json:
     scores = [50.0] * len(probe.labels)
     for position, index in enumerate(probe.labelled(name)):
         scores[index] = round(fmean([own[position] for own in seen if len(own) > position] or [50]), 1)
-    return _by_scores(POSITION, trial, Table({name: scores}, [None] * len(scores), range(len(scores))))
+    return _by_scores(POSITION, trial, ScoreTable({name: scores}, [None] * len(scores), range(len(scores))))
 
 
 def _right(trial: Trial) -> list[list[int]]:

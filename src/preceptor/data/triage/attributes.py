@@ -48,8 +48,8 @@ class Attributes(Mapping[str, Attribute]):
     def named(self, spelling: str) -> Attribute:
         if (name := self.name_for(spelling)) not in self._known:
             raise UsageError(
-                f"There is no attribute '{spelling}'. {choices(name, self._known)} --attributes adds your "
-                f"own."
+                f"There is no attribute '{spelling}'. {choices(name, self._known)} "
+                "--attributes adds your own."
             )
         return self._known[name]
 

@@ -64,7 +64,7 @@ def _from_file(entry: str, attributes: Attributes) -> Iterator[tuple[Attribute, 
         if not given:
             kind = "a regression, whose constants the file lacks" if fields.get("parameters") else ""
             raise fields.error(
-                f"the target has neither `value` nor `scores`, only "
+                "the target has neither `value` nor `scores`, only "
                 f"{kind or 'a pickle, which is never loaded'}. "
                 f"Give --target {attribute.name}=0..100 in its place"
             )
