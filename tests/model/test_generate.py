@@ -4,6 +4,8 @@ import torch
 
 from preceptor.data.records import message
 from preceptor.model.generate import Job, generate
+from preceptor.model.lanes import in_lanes
+from preceptor.model.projection import linear
 from preceptor.replies import Decoding
 
 STOPS = set(range(0, tiny.VOCABULARY, 9))
@@ -35,9 +37,29 @@ def test_greedy_answers_equal_those_of_transformers(models, architecture):
     assert written(model, PROMPTS, cache_tokens=190) == expected
 
 
-def test_a_finished_row_costs_nothing_more(base):
+def test_prompts_read_in_two_lanes_get_the_same_answers(base, request, monkeypatch):
+    model, used = tiny.load(base), []
+    expected = written(model, PROMPTS)
+    request.getfixturevalue("two_threads")
+    monkeypatch.setattr(
+        "preceptor.model.generate.in_lanes", lambda lanes: used.append(len(lanes)) or in_lanes(lanes)
+    )
+    assert written(model, PROMPTS) == written(model, PROMPTS, cache_tokens=190) == expected
+    assert 2 in used
+
+
+@pytest.mark.parametrize("tokens", [1, 2, 4, 5, 8, 13, 64, 65])
+@torch.no_grad()
+def test_a_layer_gives_the_same_for_few_tokens(tokens):
+    torch.manual_seed(tokens)
+    layer, inputs = torch.nn.Linear(6, 10), torch.randn(1, tokens, 6)
+    torch.testing.assert_close(linear(layer, inputs), layer(inputs))
+
+
+def test_a_finished_row_costs_nothing_more(base, monkeypatch):
     model, rows = tiny.load(base), []
-    model.network.lm_head.register_forward_hook(lambda _, inputs, __: rows.append(len(inputs[0])))
+    logits = model.scorer.logits
+    monkeypatch.setattr(model.scorer, "logits", lambda states: rows.append(len(states)) or logits(states))
     answers = written(model, PROMPTS)
     assert sum(rows) == sum(map(len, answers)) < 12 * len(PROMPTS)
 

@@ -11,7 +11,8 @@ from transformers import GenerationConfig
 
 from preceptor.files import digest
 from preceptor.model.attention import Layer, Memory, PackedRow, attend, places
-from preceptor.model.packing import Row, Tokens, fill_rows, pack
+from preceptor.model.lanes import are_even, available_lanes, in_lanes
+from preceptor.model.packing import Row, Tokens, pack, rows_of, share_out
 from preceptor.model.score import Scorer
 from preceptor.replies import Decoding
 
@@ -81,18 +82,31 @@ class Batch:
         self._positions = torch.empty(0)
         self._visible: dict[int | None, list[Tensor]] = {}
 
-    @torch.no_grad()
     def admit(self, arrivals: Sequence[Job]) -> None:
         """Read the new prompts in packed rows, and write the first token of each answer."""
         self._make_room(max(len(job.prefix) for job in arrivals))
-        for indices in fill_rows([[job.prefix] for job in arrivals], self.scorer.row_tokens, carry=True):
-            jobs = [arrivals[index] for index in indices]
-            prefixes = [job.prefix for job in jobs]
-            row = pack(prefixes, self._memory.known(prefixes))
-            states = self.scorer.hidden_states(row.tokens, row.positions, _Prefill(row, self, self._memory))
-            self._memory.tokens = max(prefixes)
-            self._write(jobs, states)
-            self.jobs += jobs
+        slots = range(len(self.jobs), len(self.jobs) + len(arrivals))
+        prompts = [[job.prefix] for job in arrivals]
+        shares, loads = share_out(prompts, available_lanes(self.scorer.device))
+        shares = shares if are_even(loads) else [list(range(len(arrivals)))]
+
+        def read(share: list[int], memory: Memory) -> Iterator[bool]:
+            for row in rows_of(share, prompts, self.scorer.row_tokens, carry=True):
+                self._read({slots[index]: arrivals[index] for index in row}, memory)
+                yield True
+
+        memories = [self._memory, *(self._memory.copy() for _ in shares[1:])]
+        deque(in_lanes(list(map(read, shares, memories))), maxlen=0)
+        self.jobs += arrivals
+
+    @torch.no_grad()
+    def _read(self, jobs: dict[int, Job], memory: Memory) -> None:
+        """One row of prompts, each into its slot."""
+        prefixes = [job.prefix for job in jobs.values()]
+        row = pack(prefixes, memory.known(prefixes))
+        states = self.scorer.hidden_states(row.tokens, row.positions, _Prefill(row, list(jobs), self, memory))
+        memory.tokens = max(prefixes)
+        self._write(list(jobs.values()), states)
 
     @torch.no_grad()
     def step(self) -> None:
@@ -127,10 +141,9 @@ class Batch:
     def storage(self, layer: Layer, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
         if layer.module not in self._cache:
             shape = (self.slots, key.shape[1], self.length)
-            self._cache[layer.module] = (
-                key.new_zeros(*shape, key.shape[3]),
-                value.new_zeros(*shape, value.shape[3]),
-            )
+            empty = key.new_zeros(*shape, key.shape[3]), value.new_zeros(*shape, value.shape[3])
+            # The other lane may have come first.
+            self._cache.setdefault(layer.module, empty)
         return self._cache[layer.module]
 
     def attend(self, layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
@@ -184,15 +197,17 @@ class PlainBatch(Batch):
 
 
 class _Prefill(PackedRow):
-    def __init__(self, row: Row, batch: Batch, memory: Memory) -> None:
+    def __init__(self, row: Row, slots: Sequence[int], batch: Batch, memory: Memory) -> None:
         super().__init__(row, [path[-1] for path in row.paths], batch.scorer.device, memory)
         self._batch = batch
-        self._prompts = [(len(path), places(path, self.device)) for path in row.paths]
+        self._prompts = [
+            (slot, len(path), places(path, self.device)) for slot, path in zip(slots, row.paths, strict=True)
+        ]
 
     def keep(self, layer: Layer, key: Tensor, value: Tensor) -> None:
         super().keep(layer, key, value)
         keys, values = self._batch.storage(layer, key, value)
-        for slot, (length, path) in enumerate(self._prompts, len(self._batch.jobs)):
+        for slot, length, path in self._prompts:
             keys[slot, :, :length] = key[0][:, path]
             values[slot, :, :length] = value[0][:, path]
 

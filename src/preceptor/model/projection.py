@@ -11,6 +11,21 @@ from torch import Tensor, nn
 
 from preceptor.model import four_bit
 
+# As many tokens as one step of generation has.
+FEW_TOKENS = range(2, 65)
+
+
+def linear(layer: Any, inputs: Tensor) -> Tensor:
+    """For few tokens, a CPU is up to twice as fast with the weights on the left, and the tokens in eights."""
+    rows = inputs.flatten(0, -2)
+    on_cpu = rows.device.type == "cpu" and rows.dtype == layer.weight.dtype == torch.float32
+    if torch.is_grad_enabled() or not (on_cpu and len(rows) in FEW_TOKENS and type(layer) is nn.Linear):
+        own: Tensor = layer(inputs)
+        return own
+    padded = nn.functional.pad(rows, (0, 0, 0, -len(rows) % 8)) if len(rows) > 4 else rows
+    outputs = (layer.weight @ padded.T).T[: len(rows)].contiguous().unflatten(0, inputs.shape[:-1])
+    return outputs if layer.bias is None else outputs.add_(layer.bias)
+
 
 def project(inputs: Tensor, layers: Sequence[Any]) -> Sequence[Tensor]:
     """Each layer's output. With weights that train, or with dropout, the layers' own passes are used."""
@@ -27,7 +42,7 @@ def project(inputs: Tensor, layers: Sequence[Any]) -> Sequence[Tensor]:
         for layer in layers
     ]
     if not any(updates):
-        return [base(inputs) for base in bases]
+        return [linear(base, inputs) for base in bases]
     down = _joined([down for own in updates for down, _ in own], 0, inputs.dtype)
     ups = [_joined([up for _, up in own], 1, inputs.dtype) if own else None for own in updates]
     outputs = _adapted(inputs.flatten(0, -2), bases, down, *ups)

@@ -14,6 +14,7 @@ from preceptor.model.attention import IMPLEMENTATION, Layout, Memory, PackedRow
 from preceptor.model.block import fuse_blocks, is_fused
 from preceptor.model.lanes import available_lanes, in_lanes
 from preceptor.model.packing import Span, fill_rows, fresh_tokens, pack, rows_of
+from preceptor.model.projection import linear
 
 log = logging.getLogger(__name__)
 # Fewer cannot be halved evenly.
@@ -109,7 +110,7 @@ class Scorer(nn.Module):
         return states if layout.wanted is None or is_fused(self.network.config) else states[layout.wanted]
 
     def logits(self, states: Tensor) -> Tensor:
-        logits: Tensor = self.network.get_output_embeddings()(states).float()
+        logits = linear(self.network.get_output_embeddings(), states).float()
         cap = getattr(self.network.config.get_text_config(), "final_logit_softcapping", None)
         return torch.tanh(logits / cap) * cap if cap else logits
 
