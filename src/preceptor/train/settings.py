@@ -116,4 +116,4 @@ class DpoSettings(TrainSettings):
 
     @property
     def learning_rate(self) -> float:
-        return self.lr or (2e-6 if self.full else 2e-4)
+        return self.lr or (2e-6 if self.full else 5e-5)
