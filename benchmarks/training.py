@@ -17,6 +17,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from preceptor.data.load import load_data
@@ -116,13 +117,15 @@ def needed_flops(stage: str, dataset: Dataset, model: str) -> float:
 def matmul_rate() -> float:
     import torch
 
+    from preceptor.model.matmul import product
+
     rates = []
     for rows, inner, columns in ((1200, 576, 1536), (2000, 2000, 2000), (2048, 2048, 2048)) * 6:
         left, right = torch.randn(rows, inner), torch.randn(inner, columns)
-        product = left @ right
-        started = time.perf_counter()
-        torch.mm(left, right, out=product)
-        rates.append(2 * rows * inner * columns / (time.perf_counter() - started))
+        for multiply in (partial(torch.mm, out=left @ right), product, product):
+            started = time.perf_counter()
+            multiply(left, right)
+            rates.append(2 * rows * inner * columns / (time.perf_counter() - started))
     return max(rates)
 
 

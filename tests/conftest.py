@@ -194,3 +194,16 @@ def ollama_server(tmp_path_factory):
             yield f"http://{address}"
         finally:
             server.terminate()
+
+
+@pytest.fixture(params=["mkl", "onednn"])
+def each_matmul_library(request, monkeypatch):
+    """Tiny models would never reach oneDNN, and neither would most CPUs."""
+    import torch
+
+    from preceptor.model import matmul
+
+    if request.param == "onednn" and not torch.backends.mkldnn.is_available():
+        pytest.skip("this build of torch has no oneDNN")
+    monkeypatch.setattr(matmul, "prefers_onednn", lambda: request.param == "onednn")
+    monkeypatch.setattr(matmul, "LEAST_MULTIPLICATIONS", 1)

@@ -37,6 +37,7 @@ def test_rows_take_every_group_once_and_keep_to_the_budget(groups, budget):
 
 @pytest.mark.parametrize("architecture", tiny.FAST)
 @pytest.mark.parametrize("chunked", [False, True])
+@pytest.mark.usefixtures("each_matmul_library")
 def test_log_probabilities_and_gradients_equal_the_plain_pass(models, architecture, chunked, monkeypatch):
     if chunked:
         monkeypatch.setattr(score, "logits_per_chunk", lambda _: 5 * tiny.VOCABULARY)
@@ -85,6 +86,7 @@ def test_the_size_of_a_row_changes_no_score(models, architecture, row_tokens):
         ("qwen2", [], True),
     ],
 )
+@pytest.mark.usefixtures("each_matmul_library")
 def test_adapters_give_what_they_give_in_peft(models, architecture, targets, quantize):
     model = load_model(find_model(models(architecture), quantize))
     torch.manual_seed(0)
@@ -133,7 +135,7 @@ def test_lanes_change_no_score(base, two_threads):
 def test_the_last_layer_finishes_only_the_scored_tokens(base):
     model, rows = tiny.load(base), []
     for layer in model.network.model.layers:
-        layer.mlp.down_proj.register_forward_hook(lambda _, inputs, __: rows.append(inputs[0].shape[1]))
+        layer.register_forward_hook(lambda _, __, states: rows.append(states.shape[1]))
     model.scorer([Span(tuple(range(10, 60)), (7, 8, 9))])
     assert rows == [52, 3]
 
@@ -152,9 +154,9 @@ def test_a_shared_opening_is_computed_once_across_rows(base):
     assert sum(read) == 100 + 10 * 3
 
 
-def test_the_output_layer_sees_only_scored_tokens(base):
+def test_the_output_layer_sees_only_scored_tokens(base, monkeypatch):
     model, rows = tiny.load(base), []
-    model.network.lm_head.register_forward_hook(lambda _, inputs, __: rows.append(len(inputs[0])))
+    monkeypatch.setattr(score, "linear", lambda layer, states: rows.append(len(states)) or layer(states))
     model.scorer([Span(tuple(range(10, 60)), (7, 8, 9))])
     assert rows == [3]
 

@@ -5,7 +5,6 @@ import torch
 from preceptor.data.records import message
 from preceptor.model.generate import Job, generate
 from preceptor.model.lanes import in_lanes
-from preceptor.model.projection import linear
 from preceptor.replies import Decoding
 
 STOPS = set(range(0, tiny.VOCABULARY, 9))
@@ -46,14 +45,6 @@ def test_prompts_read_in_two_lanes_get_the_same_answers(base, request, monkeypat
     )
     assert written(model, PROMPTS) == written(model, PROMPTS, cache_tokens=190) == expected
     assert 2 in used
-
-
-@pytest.mark.parametrize("tokens", [1, 2, 4, 5, 8, 13, 64, 65])
-@torch.no_grad()
-def test_a_layer_gives_the_same_for_few_tokens(tokens):
-    torch.manual_seed(tokens)
-    layer, inputs = torch.nn.Linear(6, 10), torch.randn(1, tokens, 6)
-    torch.testing.assert_close(linear(layer, inputs), layer(inputs))
 
 
 def test_a_finished_row_costs_nothing_more(base, monkeypatch):

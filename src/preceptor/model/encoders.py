@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import torch
@@ -12,6 +12,7 @@ import transformers
 from preceptor.errors import UsageError
 from preceptor.model.hardware import Hardware
 from preceptor.model.load import loading
+from preceptor.model.matmul import linear
 from preceptor.model.source import ModelSource
 
 log = logging.getLogger(__name__)
@@ -39,6 +40,9 @@ class Encoder:
         if missing := sorted(key for key in loaded["missing_keys"] if "pooler" not in key):
             raise UsageError(f"{source.name} is not {purpose}: it lacks {', '.join(missing[:3])}.")
         self.network.to(Hardware.detect().device).eval()
+        for layer in self.network.modules():
+            if isinstance(layer, torch.nn.Linear):
+                layer.forward = partial(linear, layer)  # type: ignore[method-assign]
         self.length = min(self.tokenizer.model_max_length, self.network.config.max_position_embeddings, 512)
 
     def outputs(self, encoded: Any) -> Iterator[tuple[list[int], Any, Any]]:

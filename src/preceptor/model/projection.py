@@ -10,21 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from preceptor.model import four_bit
-
-# As many tokens as one step of generation has.
-FEW_TOKENS = range(2, 65)
-
-
-def linear(layer: Any, inputs: Tensor) -> Tensor:
-    """For few tokens, a CPU is up to twice as fast with the weights on the left, and the tokens in eights."""
-    rows = inputs.flatten(0, -2)
-    on_cpu = rows.device.type == "cpu" and rows.dtype == layer.weight.dtype == torch.float32
-    if torch.is_grad_enabled() or not (on_cpu and len(rows) in FEW_TOKENS and type(layer) is nn.Linear):
-        own: Tensor = layer(inputs)
-        return own
-    padded = nn.functional.pad(rows, (0, 0, 0, -len(rows) % 8)) if len(rows) > 4 else rows
-    outputs = (layer.weight @ padded.T).T[: len(rows)].contiguous().unflatten(0, inputs.shape[:-1])
-    return outputs if layer.bias is None else outputs.add_(layer.bias)
+from preceptor.model.matmul import linear, product
 
 
 def project(inputs: Tensor, layers: Sequence[Any]) -> Sequence[Tensor]:
@@ -32,7 +18,7 @@ def project(inputs: Tensor, layers: Sequence[Any]) -> Sequence[Tensor]:
     bases = [getattr(layer, "base_layer", layer) for layer in layers]
     plain = all(isinstance(base, nn.Linear) and not base.weight.requires_grad for base in bases)
     if not plain or any(map(_drops_out, layers)):
-        return [type(layer).forward(layer, inputs) for layer in layers]
+        return [linear(layer, inputs) for layer in layers]
     updates = [
         [
             (layer.lora_A[name].weight * scale, layer.lora_B[name].weight)
@@ -67,28 +53,30 @@ class _Adapted(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, inputs: Tensor, bases: Any, down: Tensor, *ups: Any) -> tuple[Tensor, ...]:
-        narrow = inputs @ down.T
+        narrow = product(inputs, down.T)
         context.save_for_backward(inputs, down, narrow, *ups)
         context.bases = bases
         return tuple(
-            base(inputs) if up is None else base(inputs).addmm_(own, up.T)
+            linear(base, inputs) if up is None else product(own, up.T, linear(base, inputs))
             for base, up, own in zip(bases, ups, narrow.split(_ranks(ups), 1), strict=True)
         )
 
     @staticmethod
     def backward(context: Any, *outers: Any) -> tuple[Tensor | None, ...]:
         inputs, down, narrow, *ups = context.saved_tensors
-        inner = torch.cat([outer @ up for outer, up in zip(outers, ups, strict=True) if up is not None], 1)
+        inner = torch.cat(
+            [product(outer, up) for outer, up in zip(outers, ups, strict=True) if up is not None], 1
+        )
         of_inputs = None
         if context.needs_input_grad[0]:
-            of_inputs = inner @ down
+            of_inputs = product(inner, down)
             for outer, base in zip(outers, context.bases, strict=True):
-                of_inputs.addmm_(outer, four_bit.whole_weight(base).to(outer.dtype))
+                of_inputs = product(outer, four_bit.whole_weight(base).to(outer.dtype), of_inputs)
         of_ups = [
-            (own.T @ outer).T if own.numel() else None
+            product(own.T, outer).T if own.numel() else None
             for outer, own in zip(outers, narrow.split(_ranks(ups), 1), strict=True)
         ]
-        return of_inputs, None, inner.T @ inputs, *of_ups
+        return of_inputs, None, product(inner.T, inputs), *of_ups
 
 
 _adapted: Callable[..., tuple[Tensor, ...]] = _Adapted.apply

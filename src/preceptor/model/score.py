@@ -13,8 +13,8 @@ from preceptor.errors import first_line
 from preceptor.model.attention import IMPLEMENTATION, Layout, Memory, PackedRow
 from preceptor.model.block import fuse_blocks, is_fused
 from preceptor.model.lanes import available_lanes, in_lanes
+from preceptor.model.matmul import linear
 from preceptor.model.packing import Span, fill_rows, fresh_tokens, pack, rows_of
-from preceptor.model.projection import linear
 
 log = logging.getLogger(__name__)
 # Fewer cannot be halved evenly.

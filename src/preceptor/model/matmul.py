@@ -1,0 +1,99 @@
+"""Matrix products through the library that is fastest on this CPU.
+
+torch sends fp32 products to MKL, which leaves AVX-512 unused on AMD's processors. oneDNN, which torch also
+ships, is over twice as fast there. The choice goes by features and not by timing, so that a resumed run
+rounds as it did before.
+"""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+# As many tokens as one step of generation has.
+FEW_TOKENS = range(2, 65)
+# oneDNN compiles a kernel for each shape, which smaller products do not repay.
+LEAST_MULTIPLICATIONS = 2**20
+
+# torch and oneDNN would each keep 1,024 kernels, which took over 1 GiB. One row needs about 30.
+os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+
+
+@cache
+def prefers_onednn() -> bool:
+    features = torch.cpu.get_capabilities()
+    is_amd = features.get("sse4a")
+    return bool(is_amd and features.get("avx512_f") and hasattr(torch.ops.mkldnn, "_linear_pointwise"))
+
+
+def product(left: Tensor, right: Tensor, plus: Tensor | None = None) -> Tensor:
+    """`left @ right`, added to `plus`, which may be overwritten. It records no gradient."""
+    if not _suits_onednn(left, right):
+        return left @ right if plus is None else plus.addmm_(left, right)
+    weight = right.T if right.is_contiguous() else right.T.contiguous()
+    kernel = torch.ops.mkldnn._linear_pointwise
+    result: Tensor = (
+        kernel(left, weight, None, "none", [], "")
+        if plus is None
+        else kernel.binary(left, plus, weight, None, "add")
+    )
+    return result
+
+
+def linear(layer: Any, inputs: Tensor) -> Tensor:
+    """What the layer's own pass gives, with its gradients."""
+    rows = inputs.flatten(0, -2)
+    plain = type(layer) is nn.Linear
+    if plain and _suits_onednn(rows, layer.weight.T):
+        multiply = _linear if torch.is_grad_enabled() else _without_gradient
+        outputs = multiply(rows, layer.weight)
+    elif (
+        plain
+        and len(rows) in FEW_TOKENS
+        and _in_fp32_on_cpu(rows, layer.weight)
+        and not torch.is_grad_enabled()
+    ):
+        # For few tokens, MKL is up to twice as fast with the weights on the left, and the tokens in eights.
+        padded = nn.functional.pad(rows, (0, 0, 0, -len(rows) % 8)) if len(rows) > 4 else rows
+        outputs = (layer.weight @ padded.T).T[: len(rows)].contiguous()
+    else:
+        own: Tensor = type(layer).forward(layer, inputs)
+        return own
+    if layer.bias is not None:
+        outputs.add_(layer.bias)
+    return outputs.view(*inputs.shape[:-1], outputs.shape[1])
+
+
+def _in_fp32_on_cpu(left: Tensor, right: Tensor) -> bool:
+    return left.is_cpu and left.dtype == right.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+
+
+def _suits_onednn(left: Tensor, right: Tensor) -> bool:
+    large = len(left) > 1 and len(left) * right.numel() >= LEAST_MULTIPLICATIONS
+    return prefers_onednn() and large and _in_fp32_on_cpu(left, right)
+
+
+def _without_gradient(rows: Tensor, weight: Tensor) -> Tensor:
+    return product(rows, weight.T)
+
+
+class _Linear(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, rows: Tensor, weight: Tensor) -> Tensor:
+        context.save_for_backward(rows if weight.requires_grad else None, weight)
+        return product(rows, weight.T)
+
+    @staticmethod
+    def backward(context: Any, *outers: Any) -> tuple[Tensor | None, Tensor | None]:
+        rows, weight = context.saved_tensors
+        of_rows, of_weight = context.needs_input_grad
+        return product(outers[0], weight) if of_rows else None, product(
+            outers[0].T, rows
+        ) if of_weight else None
+
+
+_linear: Callable[[Tensor, Tensor], Tensor] = _Linear.apply
