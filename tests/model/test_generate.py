@@ -1,8 +1,13 @@
+import platform
+import time
+
+import psutil
 import pytest
 import tiny
 import torch
 
 from preceptor.data.records import message
+from preceptor.model.engine import Engine
 from preceptor.model.generate import Job, generate
 from preceptor.model.lanes import in_lanes
 from preceptor.replies import Decoding
@@ -67,3 +72,15 @@ def test_a_prompt_past_the_context_is_reported_and_the_rest_are_answered(base):
     replies = dict(tiny.load(base).respond(prompts, Decoding(3)))
     assert replies[0].ending == "prompt too long"
     assert replies[1].was_asked
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only GNU's OpenMP needs it")
+def test_an_engine_frees_the_helper_threads_of_its_maker(base, two_threads):
+    model, ones = tiny.load(base), torch.ones(2**20)
+    assert ones.sum() == 2**20
+    before = {thread.id for thread in psutil.Process().threads()}
+    Engine(model)
+    deadline = time.monotonic() + 10
+    while before <= {thread.id for thread in psutil.Process().threads()}:
+        assert time.monotonic() < deadline
+    assert ones.sum() == 2**20

@@ -29,7 +29,7 @@ def test_a_product_is_right_however_its_factors_lie_in_memory(shape):
             torch.testing.assert_close(product(left, right, plus), expected)
 
 
-@pytest.mark.parametrize("tokens", [1, 2, 4, 5, 8, 13, 64, 65])
+@pytest.mark.parametrize("tokens", [1, 2, 3, 4, 5, 8, 13, 64, 65])
 def test_a_layer_gives_its_own_outputs_and_gradients(tokens):
     torch.manual_seed(tokens)
     layer, inputs = torch.nn.Linear(6, 10), torch.randn(1, tokens, 6, requires_grad=True)

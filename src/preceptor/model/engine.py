@@ -10,7 +10,7 @@ from typing import Literal
 from preceptor.data.records import Skip
 from preceptor.errors import Busy, TooLong, UsageError
 from preceptor.model.generate import Batch, Job, PlainBatch
-from preceptor.model.hardware import Size
+from preceptor.model.hardware import Size, release_helper_threads
 from preceptor.model.load import Model
 from preceptor.replies import Decoding, Prompt
 
@@ -59,6 +59,7 @@ class Engine:
         self._running: dict[Job, Request] = {}
         self._lock = threading.Lock()
         self._worker: threading.Thread | None = None
+        release_helper_threads()
 
     def submit(
         self,

@@ -96,6 +96,13 @@ def reuse_freed_memory() -> None:
         libc.mallopt(arenas, 1)
 
 
+def release_helper_threads() -> None:
+    """For a thread that hands its work on. With two sets of them, GNU's OpenMP sleeps between operations."""
+    if platform.libc_ver()[0] == "glibc" and hasattr(loaded := ctypes.CDLL(None), "omp_pause_resource_all"):
+        soft = 1
+        loaded.omp_pause_resource_all(soft)
+
+
 @dataclass(frozen=True)
 class Size:
     """Rough counts of numbers, from a model's configuration alone."""

@@ -14,7 +14,9 @@ import torch
 from torch import Tensor, nn
 
 # As many tokens as one step of generation has.
-FEW_TOKENS = range(2, 65)
+FEW_TOKENS = 64
+# For these, only the speed of reading the weights counts.
+FEWEST_TOKENS = 4
 # oneDNN compiles a kernel for each shape, which smaller products do not repay.
 LEAST_MULTIPLICATIONS = 2**20
 
@@ -24,10 +26,14 @@ os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
 
 
 @cache
+def is_amd() -> bool:
+    return bool(torch.cpu.get_capabilities().get("sse4a"))
+
+
+@cache
 def prefers_onednn() -> bool:
-    features = torch.cpu.get_capabilities()
-    is_amd = features.get("sse4a")
-    return bool(is_amd and features.get("avx512_f") and hasattr(torch.ops.mkldnn, "_linear_pointwise"))
+    has_avx512 = torch.cpu.get_capabilities().get("avx512_f", False)
+    return is_amd() and has_avx512 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
 
 def product(left: Tensor, right: Tensor, plus: Tensor | None = None) -> Tensor:
@@ -47,19 +53,13 @@ def product(left: Tensor, right: Tensor, plus: Tensor | None = None) -> Tensor:
 def linear(layer: Any, inputs: Tensor) -> Tensor:
     """What the layer's own pass gives, with its gradients."""
     rows = inputs.flatten(0, -2)
-    plain = type(layer) is nn.Linear
-    if plain and _suits_onednn(rows, layer.weight.T):
-        multiply = _linear if torch.is_grad_enabled() else _without_gradient
-        outputs = multiply(rows, layer.weight)
-    elif (
-        plain
-        and len(rows) in FEW_TOKENS
-        and _in_fp32_on_cpu(rows, layer.weight)
-        and not torch.is_grad_enabled()
-    ):
-        # For few tokens, MKL is up to twice as fast with the weights on the left, and the tokens in eights.
-        padded = nn.functional.pad(rows, (0, 0, 0, -len(rows) % 8)) if len(rows) > 4 else rows
-        outputs = (layer.weight @ padded.T).T[: len(rows)].contiguous()
+    plain = type(layer) is nn.Linear and _in_fp32_on_cpu(rows, layer.weight)
+    training = torch.is_grad_enabled()
+    few = plain and not training and (1 if is_amd() else 2) <= len(rows) <= FEW_TOKENS
+    if plain and _suits_onednn(rows, layer.weight.T) and not (few and len(rows) <= FEWEST_TOKENS):
+        outputs = _linear(rows, layer.weight) if training else product(rows, layer.weight.T)
+    elif few:
+        outputs = _weights_first(rows, layer.weight)
     else:
         own: Tensor = type(layer).forward(layer, inputs)
         return own
@@ -77,8 +77,10 @@ def _suits_onednn(left: Tensor, right: Tensor) -> bool:
     return prefers_onednn() and large and _in_fp32_on_cpu(left, right)
 
 
-def _without_gradient(rows: Tensor, weight: Tensor) -> Tensor:
-    return product(rows, weight.T)
+def _weights_first(rows: Tensor, weight: Tensor) -> Tensor:
+    """Up to twice as fast in MKL, with the tokens in eights. On AMD, a lone token would get one thread."""
+    spare = -len(rows) % 8 if len(rows) > FEWEST_TOKENS else len(rows) % 2
+    return (weight @ nn.functional.pad(rows, (0, 0, 0, spare)).T).T[: len(rows)].contiguous()
 
 
 class _Linear(torch.autograd.Function):
