@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import subprocess
+import tempfile
 import threading
 import time
 from functools import cache
@@ -17,6 +18,9 @@ from hypothesis import settings
 # The equalities in these tests are stated for fp32, and no test may need the network.
 os.environ["PRECEPTOR_DEVICE"] = "cpu"
 os.environ["HF_HUB_OFFLINE"] = "1"
+# Nor may one pass only because a model happens to have been downloaded on this machine.
+EMPTY_HUB = tempfile.TemporaryDirectory()
+os.environ["HF_HOME"] = os.environ["HF_HUB_CACHE"] = EMPTY_HUB.name
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -71,8 +75,10 @@ def encoders(tmp_path_factory, models):
 
 
 @pytest.fixture(autouse=True)
-def _own_cache(tmp_path_factory, monkeypatch):
+def _nothing_of_this_machine(request, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+    if "real_data" not in request.fixturenames:
+        monkeypatch.delenv("PRECEPTOR_DATA", raising=False)
 
 
 @pytest.fixture

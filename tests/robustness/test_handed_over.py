@@ -126,15 +126,14 @@ def test_input_past_a_limit_is_refused(cli, tmp_path, monkeypatch, name, write, 
     assert cause in cli("data", tmp_path / name, code=2)["error"]
 
 
-def test_everything_that_holds_users_text_is_private(cli, base, tmp_path):
+def test_everything_that_holds_users_text_is_private(cli, base, encoders, tmp_path):
     short = ["--limit", 3, "--max-new-tokens", 2]
     cli("data", "sample", "--out", tmp_path / "rows.jsonl")
     cli("curate", "sample", "--out", tmp_path / "corpus")
     cli("generate", "sample", "--model", base, "--out", tmp_path / "answers.jsonl", *short)
     cli("eval", "sample", "--model", base, "--out", tmp_path / "exam", *short)
     cli("study", "create", "sample", "--arm", base, "--arm", "reference", "--out", tmp_path / "study", *short)
-    cli(
-        "triage", "decide", "triage-sample", "--target", "value_of_life=9", "--out", tmp_path / "decided.json"
-    )
+    steered = ["--target", "value_of_life=9", "--entailment-model", encoders["entailment"]]
+    cli("triage", "decide", "triage-sample", *steered, "--out", tmp_path / "decided.json")
     assert len(written := list(tmp_path.iterdir())) == 7
     assert not [path for path in written if path.stat().st_mode & 0o077]

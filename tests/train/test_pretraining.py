@@ -139,8 +139,11 @@ def test_a_base_model_gains_no_chat_template_and_questions_are_refused(cli, mode
     assert not tiny.load(tmp_path / "run").renderer.has_own_template
 
 
-def test_the_published_chain_runs_on_other_data_with_a_small_model(cli, base, tmp_path):
+def test_the_published_chain_passes_a_dry_run(cli, real_data):
     assert len(cli("run", "lite-me-llama", "--dry-run")["stages"]) == 6
+
+
+def test_the_published_chain_runs_on_other_data_with_a_small_model(cli, base, tmp_path):
     words = " ".join(["word"] * 25)
     data = {
         "corpus": documents(tmp_path / "medical.jsonl", ["dose", "fever", "heparin"]),
