@@ -175,3 +175,34 @@ def test_training_on_a_folder_leaves_its_test_file_alone(tmp_path):
     ]
     assert [chat.question for chat in load_data(tmp_path, purpose=Purpose.TEST).records] == ["test"]
     assert len({chat.id for chat in load_data(tmp_path).records}) == 3
+
+
+def folder_of(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(exist_ok=True)
+        write_jsonl(folder / f"{name}.jsonl", [{"prompt": name, "answer": "a"}])
+    return folder
+
+
+@pytest.mark.parametrize("purpose", [Purpose.TRAIN, Purpose.TEST])
+@pytest.mark.parametrize("name", ["blood_test", "Test results", "child_dev"])
+def test_a_word_in_a_longer_name_does_not_set_a_file_aside_unasked(tmp_path, name, purpose):
+    folder = folder_of(tmp_path, "imaging", name)
+    with pytest.raises(UsageError, match=f"Is {name}.jsonl the"):
+        load_data(folder, purpose=purpose)
+    assert len(load_data(f"{folder}:all", purpose=purpose).records) == 2
+    assert [chat.question for chat in load_data(f"{folder}:train", purpose=purpose).records] == ["imaging"]
+
+
+@pytest.mark.parametrize(
+    "names", [("messages", "test"), ("messages", "test/part"), ("qa_train", "qa_test"), ("qa", "test-0-of-1")]
+)
+def test_a_plainly_named_test_file_needs_no_question(tmp_path, names):
+    folder = folder_of(tmp_path, *names)
+    for purpose, name in zip((Purpose.TRAIN, Purpose.TEST), names, strict=True):
+        assert [chat.question for chat in load_data(folder, purpose=purpose).records] == [name]
+
+
+def test_a_folder_of_held_out_files_is_not_trained_on_unasked(tmp_path):
+    with pytest.raises(UsageError, match="only validation and test"):
+        load_data(folder_of(tmp_path, "dev", "test"), purpose=Purpose.TRAIN)

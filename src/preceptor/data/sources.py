@@ -20,6 +20,7 @@ SPLIT_WORDS = {
     **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
     "test": "test",
 }
+_ONLY_A_SPLIT = re.compile(rf"(^|[/\\])({'|'.join(SPLIT_WORDS)})([-_]?\d|[./\\])", re.I)
 # Where the user names no split, training never sees a test split, and an examination prefers one.
 DEFAULT_SPLITS = {Purpose.TRAIN: ("train",), Purpose.TEST: ("test", "validation")}
 
@@ -129,14 +130,33 @@ def _choose_files(
         raise UsageError(f"{name} holds no data files. These can be read: {', '.join(TABLES + DOCUMENTS)}.")
     if len(readable) == 1 and TEST_LIST in files:
         return readable, asked
-    splits = {
-        file: next(
-            (SPLIT_WORDS[word] for word in re.findall("[a-z]+", file.lower()) if word in SPLIT_WORDS), "train"
-        )
-        for file in readable
-    }
+    named = {file: _split_named(file) for file in readable}
+    if asked is None and purpose in DEFAULT_SPLITS:
+        _check_default_split(name, named, purpose)
+    splits = {file: split or "train" for file, split in named.items()}
     available = sorted(set(splits.values()))
     # A lone test split is named when it is examined, and is still data for any other purpose.
     chooses = asked or len(available) > 1 or purpose is Purpose.TEST
     split = _pick(name, available, asked, purpose) if chooses else None
     return [file for file in readable if split in (None, splits[file])], split
+
+
+def _split_named(file: str) -> str | None:
+    return next(
+        (SPLIT_WORDS[word] for word in re.findall("[a-z]+", file.lower()) if word in SPLIT_WORDS), None
+    )
+
+
+def _check_default_split(name: str, named: dict[str, str | None], purpose: Purpose) -> None:
+    """Where no file is called `train`, the names may not be splits at all, as with blood_test.csv."""
+    found = set(named.values())
+    if "train" in found or len(found) == 1:
+        return
+    if None not in found and purpose is Purpose.TRAIN:
+        raise UsageError(f"{name} has only validation and test files. To train on them, write {name}:all.")
+    for file, split in named.items():
+        if None in found and split and not _ONLY_A_SPLIT.search(file):
+            wanted = "train" if purpose is Purpose.TRAIN else split
+            raise UsageError(
+                f"Is {file} the {split} split of {name}? Write {name}:{wanted} if so, and {name}:all if not."
+            )
