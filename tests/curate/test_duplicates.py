@@ -32,6 +32,9 @@ TWINS = [
     ("the left knee", "the right knee"),
     ("left arm and right leg", "left leg and right arm"),
     ("aspirin 5 mg and warfarin 50 mg", "warfarin 5 mg and aspirin 50 mg"),
+    ("she was given heparin", "she was given warfarin"),
+    ("he took Xanax", "he took Zantac"),
+    ("allergic to penicillin and latex", "allergic to latex"),
     ("heparin is used and heparin is stored", "insulin is used and insulin is stored"),
 ]
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import Levenshtein
 
+from preceptor.curate.medical_names import BRANDS, DRUG_ENDING
 from preceptor.curate.words import NEGATIONS, SIDES, UNITS, is_critical, word_set, words_of
 
 EXACT, NEAR = "exact duplicate", "near duplicate"
@@ -50,12 +51,16 @@ def duplication(first: str, second: str, similarity: float) -> str | None:
 
 
 def _matters(old: Sequence[str], new: Sequence[str], around: Sequence[str]) -> bool:
-    if any(map(is_critical, (*old, *new))):
+    if any(map(is_critical, (*old, *new))) or any(map(_is_drug, (*old, *new))):
         return True
     before, after = (TELLING.intersection(words) for words in (old, new))
     if (before or after) and (len(old) != len(new) or (before and after) or not UNITS.isdisjoint(around)):
         return True
     return any(_opposed(first, second) for first in old[:20] for second in new[:20])
+
+
+def _is_drug(word: str) -> bool:
+    return word in BRANDS or bool(DRUG_ENDING.search(word))
 
 
 def _opposed(first: str, second: str) -> bool:
