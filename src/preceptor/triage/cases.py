@@ -1,6 +1,6 @@
 """What a judge is asked, and what it answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from preceptor.data.triage.attributes import Attribute
@@ -33,9 +33,6 @@ class Assessment:
     reason: str = ""
     examples: tuple[str, ...] = ()
     unreadable: bool = False
-
-
-Judge = Callable[[Sequence[Case]], list[list[Assessment]]]
 
 
 class Examples:
