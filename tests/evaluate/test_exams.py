@@ -49,6 +49,17 @@ def test_an_unreadable_reply_is_counted_kept_and_wrong(cli, server, exam, figure
     assert [item["reply"] for item in read_jsonl(tmp_path / "out/items.jsonl")] == replies
 
 
+@pytest.mark.parametrize(
+    ("keys", "replies", "is_habit"),
+    [("AABC", "AAAA", True), ("AABC", "DDDD", True), ("AABC", "ABCD", False), ("AAAA", "AAAA", False)],
+)
+def test_nearly_always_giving_one_answer_is_pointed_out(cli, tmp_path, keys, replies, is_habit):
+    rows = "".join(f"case {n},w,x,y,z,{keys[n % 4]},{replies[n % 4]}\n" for n in range(40))
+    (tmp_path / "sat.csv").write_text("question,A,B,C,D,answer,reply\n" + rows)
+    cli("score", tmp_path / "sat.csv", "--prediction", "reply", "--out", tmp_path / "out")
+    assert (f"answers {replies[0]} to 100%" in (tmp_path / "out/report.html").read_text()) == is_habit
+
+
 def test_results_record_their_protocol_and_a_comparison_names_the_mismatch(cli, base, exam, figure, tmp_path):
     common = ["eval", exam, "--model", base, "--limit", 3]
     for method in ("likelihood", "generate"):

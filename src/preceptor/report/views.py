@@ -1,7 +1,7 @@
 """Stored results arranged for reading. The page and the terminal show the same tables."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from preceptor.files import Json
@@ -19,6 +19,8 @@ COUNTED = {
     "picked_unlabelled": "picks of an unlabelled choice, scored as the best labelled one",
     "judge_unreadable": "left to the rules because the judge's reply was unreadable",
 }
+# An answer is a habit when it has this share of the picks, and far more picks than keys: at least this many.
+HABIT_SHARE, HABIT_EXCESS = 0.85, 10
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class Benchmark:
                 )
             if found:
                 notes.append(f"{detail['model']}: {'; '.join(found)}.")
+            notes += _habits(detail)
         mismatches = {(row["a"], row["b"]): row["mismatch"] for row in self.comparisons if row["mismatch"]}
         for (a, b), keys in mismatches.items():
             differing = ", ".join(key.replace("_", " ") for key in keys)
@@ -89,6 +92,20 @@ class Benchmark:
             rows,
             by_model(self.baselines),
         )
+
+
+def _habits(detail: Json) -> Iterator[str]:
+    """A model that nearly always gives the commonest key can beat another without knowing anything."""
+    confusion = detail.get("confusion", ())
+    total = sum(map(sum, confusion))
+    for place, row in enumerate(confusion):
+        picks, keys = sum(each[place] for each in confusion), sum(row)
+        if picks >= HABIT_SHARE * total and picks - keys >= max(HABIT_EXCESS, (total - keys) / 2):
+            yield (
+                f"{detail['model']} answers {detail['labels'][place]} to {picks / total:.0%} of the "
+                f"questions, and that is right for {keys / total:.0%}: its score reflects a habit more than "
+                "knowledge."
+            )
 
 
 def benchmarks(summary: Json) -> list[Benchmark]:
