@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import random
 import time
 from pathlib import Path
@@ -142,10 +141,9 @@ def test_the_question_decides_what_sameness_means() -> None:
     assert stance(answer, "Is the cheap dressing as good?") == "yes"
 
 
-@pytest.mark.skipif("PRECEPTOR_DATA" not in os.environ, reason="PRECEPTOR_DATA is not set")
-def test_agrees_with_human_refusal_labels_on_the_development_prompts() -> None:
+def test_agrees_with_human_refusal_labels_on_the_development_prompts(real_data):
     outcomes = []
-    for path in Path(os.environ["PRECEPTOR_DATA"], "refusals").glob("*.csv"):
+    for path in real_data.glob("refusals/*.csv"):
         with path.open(newline="", encoding="utf-8") as file:
             outcomes += [
                 (row["final_label"] == "2_full_refusal", bool(evasion(row["prompt"], row["completion"])))
