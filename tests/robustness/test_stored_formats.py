@@ -31,7 +31,7 @@ def test_a_stored_run_answers_as_it_did_and_can_be_built_on(cli, stored):
     assert "dpo against sft" in page and "Reward margin" in page
     assert cli("compare", "run", "run/eval")["comparisons"]
     assert cli("audit", "run")["audit"]["examined"] == 8
-    assert cli("sft", "run/data/train.jsonl", "--model", "run", "--out", "next")["steps"] == 1
+    assert cli("sft", "run/data/train.jsonl", "--model", "run", "--out", "next")["examples"] == 4
     assert cli("export", "run")["audit"]
 
 

@@ -18,7 +18,7 @@ from preceptor.model.source import ModelSource
 from preceptor.train.corpus import GENERAL, MEDICAL, documents
 from preceptor.train.examples import Records, fitting_examples, packed_length, workload
 from preceptor.train.memory import Footprint, Workload
-from preceptor.train.schedule import total_steps
+from preceptor.train.schedule import steps_per_epoch, total_steps
 from preceptor.train.settings import DryRun, PretrainSettings, TrainSettings
 
 # This much of each source is tokenised, and the rest is judged by its length.
@@ -83,7 +83,7 @@ class Forecaster:
         return characters * tokens / sampled
 
     def _work(self, examples: int, tokens: float) -> Json:
-        steps, per_epoch = (total_steps(examples, self._settings), -(-examples // self._settings.batch_size))
+        steps, per_epoch = total_steps(examples, self._settings), steps_per_epoch(examples, self._settings)
         return {"steps": steps, "examples": examples, "tokens": round(tokens * steps / per_epoch)}
 
     def _fit(self, work: Workload) -> Json:

@@ -9,10 +9,22 @@ from itertools import count, islice
 from preceptor.train.settings import TrainSettings
 
 Order = Callable[[int, str], Iterator[int]]
+USUAL_BATCH, ENOUGH_STEPS = 8, 64
+
+
+def batch_size(examples: int, settings: TrainSettings) -> int:
+    """A few dozen rows teach little in the handful of steps that usual batches would make of them."""
+    if settings.batch_size or settings.max_steps:
+        return settings.batch_size or USUAL_BATCH
+    return max(1, min(USUAL_BATCH, int(examples * settings.epochs / ENOUGH_STEPS)))
+
+
+def steps_per_epoch(examples: int, settings: TrainSettings) -> int:
+    return math.ceil(examples / batch_size(examples, settings))
 
 
 def total_steps(examples: int, settings: TrainSettings) -> int:
-    return settings.max_steps or math.ceil(settings.epochs * math.ceil(examples / settings.batch_size))
+    return settings.max_steps or math.ceil(settings.epochs * steps_per_epoch(examples, settings))
 
 
 def shuffled(examples: int, seed: str) -> Iterator[int]:
@@ -36,7 +48,7 @@ def batches(examples: int, settings: TrainSettings, order: Order = shuffled) -> 
     """Without end. Each epoch has its own order and keeps its last, smaller batch."""
     for epoch in count():
         indices = order(examples, f"{settings.seed}/{epoch}")
-        while batch := list(islice(indices, settings.batch_size)):
+        while batch := list(islice(indices, batch_size(examples, settings))):
             yield batch
 
 

@@ -28,7 +28,9 @@ class TrainSettings(Settings):
     lr: float | None = Field(
         None, gt=0, description="Peak learning rate. Default: set by the command and --full."
     )
-    batch_size: int = Field(8, gt=0, description="Examples per optimizer step.")
+    batch_size: int | None = Field(
+        None, gt=0, description="Examples per optimizer step. Default: 8, or fewer on a small data set."
+    )
     max_length: int = Field(2048, gt=1, description="Longest example in tokens; longer ones are left out.")
     rank: int = Field(16, gt=0, le=1024, description="LoRA rank.")
     alpha: float | None = Field(None, gt=0, description="LoRA alpha. Default: twice the rank.")
@@ -107,6 +109,7 @@ class PretrainSettings(TrainSettings):
 
 
 class DpoSettings(TrainSettings):
+    batch_size: int = Field(8, gt=0, description="Pairs per optimizer step.")
     beta: float = Field(0.1, gt=0, description="Higher values keep the model closer to its reference.")
     loss: Literal["sigmoid+nll", "sigmoid"] = Field(
         "sigmoid+nll", description="sigmoid is the published loss; +nll also keeps the chosen answers likely."
