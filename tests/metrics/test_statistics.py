@@ -8,6 +8,7 @@ from sklearn.metrics import accuracy_score, f1_score
 
 from preceptor.metrics import measures
 from preceptor.metrics.intervals import estimate, paired_difference
+from preceptor.metrics.names import in_words
 from preceptor.metrics.rouge import KINDS, rouge
 
 words = st.lists(
@@ -99,3 +100,11 @@ def test_repeating_a_patients_rows_adds_no_certainty():
 def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
     confidences, hits = [0.95] * 4 + [0.5] * 4, [True, True, True, False, True, True, False, False]
     assert measures.calibration_error(confidences, hits).value == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize(
+    ("wins", "words"), [(2, "b: no detectable"), (5, "b: borderline, but no detectable"), (6, "a is better")]
+)
+def test_the_words_never_contradict_the_interval(wins, words):
+    a, b = (measures.proportion([item < right for item in range(100)]) for right in (50 + wins, 50))
+    assert words in in_words("a", "b", "accuracy", paired_difference(a, b))["verdict"]

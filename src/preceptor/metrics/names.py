@@ -49,9 +49,11 @@ def title(metric: str) -> str:
 
 def in_words(a: str, b: str, metric: str, found: "Difference") -> Json:
     if not found.detectable:
+        # An interval that just misses 0 would otherwise seem to contradict the words beside it.
+        doubt = "borderline, but " * (found.low > 0 or found.high < 0)
         return {
             "outcome": "no detectable difference",
-            "verdict": f"{a} and {b}: no detectable difference at n = {found.n}",
+            "verdict": f"{a} and {b}: {doubt}no detectable difference at n = {found.n}",
         }
     outcome = (
         "better" if (found.difference < 0) == (metric.removesuffix(UNSEEN) in LOWER_IS_BETTER) else "worse"
