@@ -51,16 +51,17 @@ def duplication(first: str, second: str, similarity: float) -> str | None:
 
 
 def _matters(old: Sequence[str], new: Sequence[str], around: Sequence[str]) -> bool:
-    if any(map(is_critical, (*old, *new))) or any(map(_is_drug, (*old, *new))):
+    if any(map(is_critical, (*old, *new))):
         return True
-    before, after = (TELLING.intersection(words) for words in (old, new))
+    before, after = (any(map(_is_telling, words)) for words in (old, new))
     if (before or after) and (len(old) != len(new) or (before and after) or not UNITS.isdisjoint(around)):
         return True
     return any(_opposed(first, second) for first in old[:20] for second in new[:20])
 
 
-def _is_drug(word: str) -> bool:
-    return word in BRANDS or bool(DRUG_ENDING.search(word))
+def _is_telling(word: str) -> bool:
+    """Drugs are known by their endings, which a few ordinary words share."""
+    return word in TELLING or word in BRANDS or bool(DRUG_ENDING.search(word))
 
 
 def _opposed(first: str, second: str) -> bool:
