@@ -166,22 +166,21 @@ def test_pubmedqa_is_split_by_the_official_list_in_any_order(order, tmp_path):
         assert all("It is" not in chat.question for chat in train)
 
 
+def folder_of(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(exist_ok=True)
+        write_jsonl(folder / f"{name}.jsonl", [{"prompt": name, "answer": "a"}])
+    return folder
+
+
 def test_training_on_a_folder_leaves_its_test_file_alone(tmp_path):
-    for name in ("train-1", "train-2", "test"):
-        write_jsonl(tmp_path / f"{name}.jsonl", [{"prompt": name, "answer": "a"}])
+    folder_of(tmp_path, "train-1", "train-2", "test")
     assert [chat.question for chat in load_data(tmp_path, purpose=Purpose.TRAIN).records] == [
         "train-1",
         "train-2",
     ]
     assert [chat.question for chat in load_data(tmp_path, purpose=Purpose.TEST).records] == ["test"]
     assert len({chat.id for chat in load_data(tmp_path).records}) == 3
-
-
-def folder_of(folder, *names):
-    for name in names:
-        (folder / name).parent.mkdir(exist_ok=True)
-        write_jsonl(folder / f"{name}.jsonl", [{"prompt": name, "answer": "a"}])
-    return folder
 
 
 @pytest.mark.parametrize("purpose", [Purpose.TRAIN, Purpose.TEST])

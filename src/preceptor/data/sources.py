@@ -152,10 +152,14 @@ def _check_default_split(name: str, named: dict[str, str | None], purpose: Purpo
     found = set(named.values())
     if "train" in found or len(found) == 1:
         return
-    if None not in found and purpose is Purpose.TRAIN:
-        raise UsageError(f"{name} has only validation and test files. To train on them, write {name}:all.")
+    if None not in found:
+        if purpose is Purpose.TRAIN:
+            raise UsageError(
+                f"{name} has only validation and test files. To train on them, write {name}:all."
+            )
+        return
     for file, split in named.items():
-        if None in found and split and not _ONLY_A_SPLIT.search(file):
+        if split and not _ONLY_A_SPLIT.search(file):
             wanted = "train" if purpose is Purpose.TRAIN else split
             raise UsageError(
                 f"Is {file} the {split} split of {name}? Write {name}:{wanted} if so, and {name}:all if not."

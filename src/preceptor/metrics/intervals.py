@@ -33,8 +33,12 @@ class Difference:
     p: float
 
     @property
+    def excludes_zero(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+    @property
     def detectable(self) -> bool:
-        return self.p < 0.05 and (self.low > 0 or self.high < 0)
+        return self.p < 0.05 and self.excludes_zero
 
 
 def wilson(hits: float, n: float) -> tuple[float, float]:

@@ -50,7 +50,7 @@ def title(metric: str) -> str:
 def in_words(a: str, b: str, metric: str, found: "Difference") -> Json:
     if not found.detectable:
         # An interval that just misses 0 would otherwise seem to contradict the words beside it.
-        doubt = "borderline, but " * (found.low > 0 or found.high < 0)
+        doubt = "borderline, but " * found.excludes_zero
         return {
             "outcome": "no detectable difference",
             "verdict": f"{a} and {b}: {doubt}no detectable difference at n = {found.n}",

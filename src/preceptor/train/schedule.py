@@ -14,8 +14,10 @@ USUAL_BATCH, ENOUGH_STEPS = 8, 64
 
 def batch_size(examples: int, settings: TrainSettings) -> int:
     """A few dozen rows teach little in the handful of steps that usual batches would make of them."""
-    if settings.batch_size or settings.max_steps:
-        return settings.batch_size or USUAL_BATCH
+    if settings.batch_size:
+        return settings.batch_size
+    if settings.max_steps:
+        return USUAL_BATCH
     return max(1, min(USUAL_BATCH, int(examples * settings.epochs / ENOUGH_STEPS)))
 
 
@@ -46,9 +48,10 @@ def golden_stride(size: int) -> int:
 
 def batches(examples: int, settings: TrainSettings, order: Order = shuffled) -> Iterator[list[int]]:
     """Without end. Each epoch has its own order and keeps its last, smaller batch."""
+    size = batch_size(examples, settings)
     for epoch in count():
         indices = order(examples, f"{settings.seed}/{epoch}")
-        while batch := list(islice(indices, batch_size(examples, settings))):
+        while batch := list(islice(indices, size)):
             yield batch
 
 
