@@ -19,16 +19,20 @@ import peft
 import torch
 import transformers
 
-from preceptor.model import four_bit
 from preceptor.model.adapters import add_adapter
-from preceptor.model.generate import Job, generate
+from preceptor.model.architecture import linear_layers
+from preceptor.model.checks import choose_path
+from preceptor.model.generate import generate
 from preceptor.model.hardware import Hardware
 from preceptor.model.load import Model
 from preceptor.model.packing import Span
+from preceptor.model.quantized import stored_as
+from preceptor.model.sampling import Job
 from preceptor.model.score import Scorer
 from preceptor.model.source import ModelSource
 from preceptor.replies import Decoding
 from preceptor.runs import Run
+from preceptor.train.examples import workload
 from preceptor.train.loop import Trainer
 from preceptor.train.objectives import Example, Objective, likelihood, preference
 from preceptor.train.settings import TrainSettings
@@ -64,35 +68,23 @@ def random_network(hardware: Hardware, shape: dict[str, int], quantize: bool = F
     config = transformers.LlamaConfig(**shape, max_position_embeddings=8192, tie_word_embeddings=False)
     with hardware.device:
         network = transformers.AutoModelForCausalLM.from_config(config, dtype=hardware.dtype(config))
-    if quantize:
-        four_bit.import_without_hub_kernels()
-        from bitsandbytes.nn import Linear4bit, Params4bit
-
-        for name in [name for name, _ in network.named_modules() if name.endswith("_proj")]:
-            whole = network.get_submodule(name)
-            small = Linear4bit(
-                whole.in_features, whole.out_features, False, network.dtype, False, "nf4", device="meta"
-            )
-            small.weight = Params4bit(
-                whole.weight.data, False, compress_statistics=False, quant_type="nf4", module=small
-            )
-            network.set_submodule(name, small.to(hardware.device))
-        network.is_loaded_in_4bit = True
-        four_bit.keep_trainable(network)
+    for name in [name for name, _ in linear_layers(network)] if quantize else ():
+        network.set_submodule(
+            name, stored_as(network.get_submodule(name), "nf4", hardware.device, network.dtype)
+        )
     return network.eval().requires_grad_(False)
 
 
 def random_model(gigabytes: float = 80, quantize: bool = False, shape: dict[str, int] = SHAPE) -> Model:
     hardware = Card(torch.device("cuda:0" if ON_GPU else "cpu"), gigabytes)
-    scorer = Scorer(random_network(hardware, shape, quantize))
-    scorer.choose_path()
+    network = random_network(hardware, shape, quantize)
+    scorer = Scorer(network, hardware.device, network.dtype)
+    choose_path(scorer)
     assert scorer.fast
     if ON_GPU:
         torch.cuda.empty_cache()
         torch.cuda.reset_peak_memory_stats()
-    return Model(
-        ModelSource("random", None, quantize=quantize), scorer, None, hardware, scorer.network.dtype, {}
-    )
+    return Model(ModelSource("random", None, quantize=quantize), network.config, scorer, None, hardware, {})
 
 
 def examples(count: int, prompt: tuple[int, int], answer: tuple[int, int], answers: int) -> list[Example]:
@@ -122,7 +114,9 @@ def train(model: Model, objective: Objective, data: list[Example]) -> tuple[floa
     """The seconds, with the reference pass if the examples are pairs, and each step's loss."""
     add_adapter(model.network, [], RANK, 2 * RANK, 0)
     with tempfile.TemporaryDirectory() as folder:
-        trainer = Trainer(model, objective, TrainSettings(batch_size=BATCH, lr=1e-5), Run(Path(folder), {}))
+        settings = TrainSettings(batch_size=BATCH, lr=1e-5)
+        trainer = Trainer(model, objective, settings, Run(Path(folder), {}), workload(data, settings))
+        assert model.scorer.fast
         paired = len(data[0].spans) == 2
         seconds = timed(lambda: trainer.fit(trainer.with_reference(data) if paired else data, [], "Training"))
     return seconds, [line["loss"] for line in trainer.position.metrics]

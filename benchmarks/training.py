@@ -90,7 +90,7 @@ def needed_flops(stage: str, dataset: Dataset, model: str) -> float:
     """Shared prefixes once, the visible half of attention, and the last layer's tail on scored tokens."""
     import transformers
 
-    from preceptor.model.hardware import Size
+    from preceptor.model.architecture import Size
     from preceptor.model.load import read_renderer
     from preceptor.model.packing import pack
     from preceptor.model.source import find_model

@@ -5,6 +5,7 @@ import random
 
 import torch
 import transformers
+from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
 from preceptor.data.entries import SAMPLES
@@ -33,6 +34,15 @@ SHAPE = {
     "pad_token_id": None,
 }
 SMALL = {"vocab_size": VOCABULARY, "initializer_range": 0.2, "bos_token_id": 1, "eos_token_id": 2}
+WINDOWS = {"sliding_window": 6, "layer_types": ["sliding_attention", "full_attention"]}
+TOWER = {
+    "hidden_size": 16,
+    "intermediate_size": 16,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 2,
+    "image_size": 28,
+    "patch_size": 14,
+}
 CONFIGS = {
     "llama": lambda: transformers.LlamaConfig(**SHAPE),
     "mistral": lambda: transformers.MistralConfig(**SHAPE, sliding_window=6),
@@ -48,11 +58,101 @@ CONFIGS = {
         final_logit_softcapping=3.0,
     ),
     "gpt2": lambda: transformers.GPT2Config(**SMALL, n_embd=32, n_layer=2, n_head=4),
-    # The fast path does not know these: ALiBi, and scaled logits.
+    "granite": lambda: transformers.GraniteConfig(
+        **SHAPE,
+        logits_scaling=4.0,
+        embedding_multiplier=3.0,
+        residual_multiplier=0.5,
+        attention_multiplier=0.2,
+    ),
+    "olmo3": lambda: transformers.Olmo3Config(**SHAPE, **WINDOWS),
+    "qwen3_moe": lambda: transformers.Qwen3MoeConfig(
+        **SHAPE,
+        head_dim=16,
+        num_experts=6,
+        num_experts_per_tok=2,
+        moe_intermediate_size=32,
+        norm_topk_prob=True,
+    ),
+    "gpt_oss": lambda: transformers.GptOssConfig(
+        **SHAPE, **WINDOWS, head_dim=16, num_local_experts=4, num_experts_per_tok=2
+    ),
+    # As Phi-4-mini: LongRoPE on part of each head. Sequences of over 20 tokens are long.
+    "phi3": lambda short=20: transformers.Phi3Config(
+        **SHAPE,
+        original_max_position_embeddings=short,
+        rope_parameters={
+            "rope_type": "longrope",
+            "rope_theta": 10_000.0,
+            "partial_rotary_factor": 0.75,
+            "short_factor": [1.0, 1.1, 1.2],
+            "long_factor": [2.0, 5.0, 9.0],
+        },
+    ),
+    # As MedGemma: with a tower for images.
+    "gemma3": lambda: transformers.Gemma3Config(
+        text_config={
+            **SHAPE,
+            "num_hidden_layers": 6,
+            "head_dim": 16,
+            "query_pre_attn_scalar": 24,
+            "sliding_window": 6,
+            "rope_scaling": {"rope_type": "linear", "factor": 8.0},
+        },
+        vision_config=TOWER,
+        mm_tokens_per_image=4,
+    ),
+    # With heads of two widths, layers that share their keys, and embeddings for each layer.
+    "gemma4": lambda: transformers.Gemma4Config(
+        text_config={
+            **SHAPE,
+            **WINDOWS,
+            "num_hidden_layers": 4,
+            "layer_types": WINDOWS["layer_types"] * 2,
+            "head_dim": 8,
+            "global_head_dim": 16,
+            "num_kv_shared_layers": 2,
+            "vocab_size_per_layer_input": VOCABULARY,
+            "hidden_size_per_layer_input": 8,
+            "final_logit_softcapping": 30.0,
+            "pad_token_id": 0,
+        },
+        vision_config={**TOWER, "num_key_value_heads": 2, "head_dim": 8, "position_embedding_size": 16},
+    ),
+    # As Ministral-3. `save_model` stores its weights in fp8.
+    "mistral3": lambda: transformers.Mistral3Config(
+        text_config={**SHAPE, "model_type": "ministral3", "head_dim": 8},
+        vision_config={**TOWER, "model_type": "pixtral", "head_dim": 8},
+    ),
+    # The fast path does not know these: ALiBi, convolutions, linear attention and state spaces.
     "bloom": lambda: transformers.BloomConfig(**SMALL, hidden_size=32, n_layer=2, n_head=4),
-    "granite": lambda: transformers.GraniteConfig(**SHAPE, logits_scaling=4.0),
+    "lfm2": lambda: transformers.Lfm2Config(
+        **SHAPE, layer_types=["conv", "full_attention"], block_multiple_of=32
+    ),
+    "qwen3_5": lambda: transformers.Qwen3_5Config(
+        text_config={
+            **SHAPE,
+            "head_dim": 32,
+            "layer_types": ["linear_attention", "full_attention"],
+            "linear_key_head_dim": 8,
+            "linear_value_head_dim": 8,
+            "linear_num_key_heads": 2,
+            "linear_num_value_heads": 4,
+        },
+        vision_config={
+            "depth": 1,
+            "hidden_size": 16,
+            "intermediate_size": 16,
+            "num_heads": 2,
+            "out_hidden_size": 32,
+        },
+    ),
+    "mamba": lambda: transformers.MambaConfig(
+        **SMALL, hidden_size=32, num_hidden_layers=2, state_size=4, use_bias=True
+    ),
 }
-FAST = ["llama", "mistral", "qwen2", "qwen3", "smollm3", "gemma2", "gpt2"]
+PLAIN = ["bloom", "lfm2", "qwen3_5", "mamba"]
+FAST = [name for name in CONFIGS if name not in PLAIN]
 
 
 def tokenizer(template=TEMPLATE, sentencepiece=False):
@@ -81,10 +181,38 @@ def tokenizer(template=TEMPLATE, sentencepiece=False):
 
 
 def save_model(folder, architecture="llama", template=TEMPLATE, seed=0):
+    """`architecture` is a name in CONFIGS, or a configuration."""
     torch.manual_seed(seed)
-    transformers.AutoModelForCausalLM.from_config(CONFIGS[architecture]()).save_pretrained(folder)
+    config = CONFIGS[architecture]() if isinstance(architecture, str) else architecture
+    has_tower = config.get_text_config() is not config
+    maker = transformers.AutoModelForImageTextToText if has_tower else transformers.AutoModelForCausalLM
+    maker.from_config(config).save_pretrained(folder)
     tokenizer(template).save_pretrained(folder)
+    if architecture == "mistral3":
+        _store_in_fp8(folder)
     return folder
+
+
+def _store_in_fp8(folder):
+    weights, config = (
+        load_file(folder / "model.safetensors"),
+        json.loads((folder / "config.json").read_text()),
+    )
+    for name in [name for name in weights if "language_model" in name and name.endswith("_proj.weight")]:
+        scale = weights[name].abs().max() / 448
+        weights[name] = (weights[name] / scale).to(torch.float8_e4m3fn)
+        weights[f"{name}_scale_inv"], weights[name.replace("weight", "activation_scale")] = (
+            scale,
+            torch.tensor(0.1),
+        )
+    save_file(weights, folder / "model.safetensors", metadata={"format": "pt"})
+    config["quantization_config"] = {
+        "quant_method": "fp8",
+        "activation_scheme": "static",
+        "weight_block_size": None,
+        "modules_to_not_convert": ["model.vision_tower", "model.multi_modal_projector", "lm_head"],
+    }
+    (folder / "config.json").write_text(json.dumps(config))
 
 
 HEADS = {
@@ -111,15 +239,15 @@ def load(folder, **options):
 
 
 def plain_network(folder, **options):
-    return transformers.AutoModelForCausalLM.from_pretrained(
-        folder, attn_implementation="eager", **options
-    ).eval()
+    is_ministral = transformers.AutoConfig.from_pretrained(folder).model_type == "mistral3"
+    maker = transformers.AutoModelForImageTextToText if is_ministral else transformers.AutoModelForCausalLM
+    return maker.from_pretrained(folder, attn_implementation="eager", **options).eval()
 
 
 def plain_log_prob(network, span):
     """The oracle: the model's own forward pass over one whole sequence."""
     tokens = torch.tensor([span.prefix + span.continuation])
-    log_probs = network(input_ids=tokens).logits[0, :-1].float().log_softmax(-1)
+    log_probs = network(input_ids=tokens[:, :-1]).logits[0].float().log_softmax(-1)
     return log_probs.gather(1, tokens[0, 1:, None])[len(span.prefix) - 1 :].sum()
 
 

@@ -14,7 +14,7 @@ from preceptor.errors import PreceptorError, UsageError
 from preceptor.evaluate.settings import AuditSettings, EvalSettings, ScoreSettings
 from preceptor.files import Json
 from preceptor.model import answer
-from preceptor.model.export import ExportSettings
+from preceptor.model.export.settings import ExportSettings
 from preceptor.pipeline.recipe import load_recipe
 from preceptor.replies import GenerationSettings
 from preceptor.study.settings import StudySettings

@@ -1,5 +1,6 @@
 """A model behind an OpenAI-compatible URL: `http://HOST:PORT/v1`, with `#NAME` if it serves several."""
 
+import logging
 import os
 import re
 import threading
@@ -11,20 +12,37 @@ from urllib.parse import urlsplit
 
 from preceptor.errors import PreceptorError, UsageError, choices, first_line
 from preceptor.files import Json
+from preceptor.metrics.parse import without_thinking
 from preceptor.replies import Decoding, Prompt, Reply
 
 if TYPE_CHECKING:
     import httpx
 
+log = logging.getLogger(__name__)
 ATTEMPTS = 5
 FIRST_PAUSE_SECONDS = 1.0
 LONGEST_PAUSE_SECONDS = 60
 PASSING_FAILURES = (408, 429, 500, 502, 503, 504)
 TOO_LONG = re.compile(r"context[ _](length|size|window)|too long|maximum .*length", re.I)
+# The codes with which OpenAI and Azure turn one prompt away.
+FILTERED = re.compile(r"content_filter|content_policy_violation|ResponsibleAIPolicyViolation|invalid_prompt")
+UNSUPPORTED = re.compile(r"unsupported|not support|unrecognized|unknown|not permitted|deprecated", re.I)
+# An option that some models refuse, and the name under which they take it, if any.
+STAND_INS = {"max_tokens": "max_completion_tokens", "temperature": None, "seed": None}
 
 
-class _PromptTooLong(Exception):
-    pass
+class _NoAnswer(Exception):
+    """The server turned this one prompt away."""
+
+    def __init__(self, reply: Reply) -> None:
+        self.reply = reply
+
+
+class _OptionRefused(Exception):
+    """The server does not take this option."""
+
+    def __init__(self, option: str) -> None:
+        self.option = option
 
 
 def is_url(model: str) -> bool:
@@ -47,9 +65,16 @@ class RemoteModel:
         # OPENAI_API_KEY is not read: it belongs to one service, and this URL may be any other.
         self._key = os.environ.get("PRECEPTOR_API_KEY", "").strip()
         self._stopping = threading.Event()
+        # Learned from the server's replies, since no list of model names stays true.
+        self._refused: set[str] = set()
+        self._reasons = False
 
     def describe(self) -> Json:
         return {"url": self._label, "served_model": self.served_model, "chat_template": "the server's"}
+
+    def overruled(self) -> Json:
+        """The settings of decoding that did not hold for the replies so far."""
+        return {option: "the server's" for option in sorted(self._refused) if not STAND_INS[option]}
 
     @cached_property
     def served_model(self) -> str:
@@ -68,18 +93,14 @@ class RemoteModel:
         return names[0]
 
     def respond(self, prompts: Sequence[Prompt], decoding: Decoding) -> Iterator[tuple[int, Reply]]:
-        options = {
-            "model": self.served_model,
-            "max_tokens": decoding.max_new_tokens,
-            "temperature": decoding.temperature,
-            "seed": decoding.seed,
-        }
+        model = self.served_model
         self._stopping.clear()
         pool = ThreadPoolExecutor(self._concurrency)
         with self._client() as client:
             try:
                 asked = {
-                    pool.submit(self._ask, client, prompt, options): n for n, prompt in enumerate(prompts)
+                    pool.submit(self._ask, client, model, prompt, decoding): n
+                    for n, prompt in enumerate(prompts)
                 }
                 for future in as_completed(asked):
                     yield asked[future], future.result()
@@ -98,21 +119,41 @@ class RemoteModel:
             trust_env=self._parts.hostname not in ("localhost", "127.0.0.1", "::1"),
         )
 
-    def _ask(self, client: "httpx.Client", prompt: Prompt, options: Json) -> Reply:
+    def _ask(self, client: "httpx.Client", model: str, prompt: Prompt, decoding: Decoding) -> Reply:
+        while True:
+            allowance = decoding.allowance(self._reasons)
+            wanted = {"max_tokens": allowance, "temperature": decoding.temperature, "seed": decoding.seed}
+            names = {option: STAND_INS[option] if option in self._refused else option for option in wanted}
+            options = {name: wanted[option] for option, name in names.items() if name}
+            try:
+                reply = self._reply(client, prompt, {"model": model, **options})
+            except _OptionRefused as refusal:
+                if refusal.option == "temperature" and refusal.option not in self._refused:
+                    log.warning("%s takes no temperature, so its answers may vary.", self._label)
+                self._refused.add(refusal.option)
+                continue
+            except _NoAnswer as refusal:
+                return refusal.reply
+            # A model that reasons first can use up its tokens before it has begun to answer.
+            if not (_is_only_reasoning(reply) and allowance < decoding.allowance(reasons=True)):
+                return reply
+            self._reasons = True
+
+    def _reply(self, client: "httpx.Client", prompt: Prompt, options: Json) -> Reply:
+        is_text = isinstance(prompt, str)
+        endpoint, field = ("completions", "prompt") if is_text else ("chat/completions", "messages")
         try:
-            if isinstance(prompt, str):
-                choice = self._request(client, "completions", {**options, "prompt": prompt})["choices"][0]
-                text = choice["text"]
-            else:
-                choice = self._request(client, "chat/completions", {**options, "messages": prompt})[
-                    "choices"
-                ][0]
-                text = choice["message"].get("content") or choice["message"].get("refusal")
+            choice = self._request(client, endpoint, {**options, field: prompt})["choices"][0]
+            if choice.get("finish_reason") == "content_filter":
+                return Reply("", "filtered")
+            text = (
+                choice["text"]
+                if is_text
+                else choice["message"].get("content") or choice["message"].get("refusal")
+            )
             return Reply(
                 (text or "").strip(), "cut off" if choice.get("finish_reason") == "length" else "stop"
             )
-        except _PromptTooLong:
-            return Reply("", "prompt too long")
         except (LookupError, TypeError, AttributeError):
             raise PreceptorError(f"{self._label} sent a reply with no answer in the OpenAI shape.") from None
 
@@ -133,8 +174,8 @@ class RemoteModel:
                 raise UsageError(f"{self._label} is not an OpenAI-compatible API. Most end in /v1.") from None
             else:
                 problem = f"HTTP {response.status_code}: {self._without_secrets(response.text).strip()[:200]}"
-                if body and response.status_code in (400, 413) and TOO_LONG.search(response.text):
-                    raise _PromptTooLong
+                if body and response.status_code in (400, 413, 422):
+                    _raise_known_refusal(response.text, body)
                 if response.status_code not in PASSING_FAILURES:
                     fix = " Put its key in PRECEPTOR_API_KEY." * (response.status_code in (401, 403))
                     raise UsageError(f"{self._label} refused the request ({problem}).{fix}")
@@ -150,3 +191,18 @@ class RemoteModel:
         for secret in filter(None, (self._key, self._parts.password, self._parts.query)):
             text = text.replace(secret, "…")
         return text
+
+
+def _raise_known_refusal(said: str, body: Json) -> None:
+    if FILTERED.search(said):
+        raise _NoAnswer(Reply("", "filtered"))
+    # The first that is named is the one refused: another may be offered in its place.
+    named = re.findall(r"\w+", said) if UNSUPPORTED.search(said) else []
+    if option := next((word for word in named if word in STAND_INS and word in body), None):
+        raise _OptionRefused(option)
+    if TOO_LONG.search(said):
+        raise _NoAnswer(Reply("", "prompt too long"))
+
+
+def _is_only_reasoning(reply: Reply) -> bool:
+    return reply.ending == "cut off" and not without_thinking(reply.text)

@@ -1,5 +1,6 @@
 """Asking a model for answers, wherever it runs."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal, Protocol, TypedDict
@@ -8,7 +9,7 @@ from pydantic import Field
 
 from preceptor.files import Journal, Json
 from preceptor.progress import progress
-from preceptor.settings import Settings
+from preceptor.settings import PrecisionSetting, Settings
 
 
 class Message(TypedDict):
@@ -18,6 +19,21 @@ class Message(TypedDict):
 
 # A conversation goes through the model's chat template; a bare string is continued as it stands.
 Prompt = Sequence[Message] | str
+# The names under which servers, data sets and chat templates hold a message's reasoning.
+REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
+REASONING_TOKENS = 2048
+_REASONED = re.compile(r"\s*<(think|thinking)>(.*?)</\1>(.*)", re.S | re.I)
+
+
+def with_reasoning(reasoning: str, answer: str) -> str:
+    """An answer in the one form that Preceptor keeps, whatever form its model or its data has."""
+    return f"<think>\n{reasoning}\n</think>\n\n{answer}".rstrip() if reasoning else answer
+
+
+def split_reasoning(text: str) -> tuple[str, str]:
+    """The reasoning, if the text begins with any, and the answer."""
+    found = _REASONED.fullmatch(text)
+    return (found[2].strip(), found[3].strip()) if found else ("", text)
 
 
 class GenerationSettings(Settings):
@@ -27,6 +43,7 @@ class GenerationSettings(Settings):
     temperature: float = Field(0, ge=0, description="0 always takes the likeliest token; more samples.")
     seed: int = Field(0, ge=0, lt=2**32, description="Seed for sampling and for --limit.")
     quantize: bool = Field(False, description="Load the model in 4 bits (NF4).")
+    precision: PrecisionSetting = "auto"
     concurrency: int = Field(4, gt=0, le=256, exclude=True, description="Requests in flight to a URL model.")
     timeout: float = Field(300, gt=0, exclude=True, description="Seconds to wait for a URL model's reply.")
 
@@ -36,15 +53,31 @@ class Decoding:
     max_new_tokens: int
     temperature: float = 0
     seed: int = 0
-    thinking: bool = False
+    # None leaves it as the model was trained.
+    thinking: bool | None = None
+    effort: str | None = None
+    # What a model that reasons first may write beyond `max_new_tokens`.
+    reasoning_tokens: int = 0
     top_p: float = 1
+    top_k: int = 0
+    min_p: float = 0
+    repetition_penalty: float = 1
 
     @classmethod
     def of(cls, settings: GenerationSettings, references: Sequence[str | None] = ()) -> "Decoding":
         # Counting characters gives every model the same allowance. A token averages four of them.
         longest = max((len(reference) for reference in references if reference), default=None)
-        enough = 512 if longest is None else min(max(longest // 3, 128), 2048)
-        return cls(settings.max_new_tokens or enough, settings.temperature, settings.seed)
+        return cls.within(settings, 512 if longest is None else min(max(longest // 3, 128), 2048))
+
+    @classmethod
+    def within(cls, settings: GenerationSettings, enough: int) -> "Decoding":
+        """`enough` is for the answer alone. A limit that the user sets holds for its reasoning too."""
+        if settings.max_new_tokens:
+            return cls(settings.max_new_tokens, settings.temperature, settings.seed)
+        return cls(enough, settings.temperature, settings.seed, reasoning_tokens=REASONING_TOKENS)
+
+    def allowance(self, reasons: bool) -> int:
+        return self.max_new_tokens + (self.reasoning_tokens if reasons else 0)
 
     def describe(self) -> Json:
         return {"max_new_tokens": self.max_new_tokens, "temperature": self.temperature, "seed": self.seed}
@@ -52,8 +85,10 @@ class Decoding:
 
 @dataclass(frozen=True)
 class Reply:
+    """A server's content filter may withhold one. What the model would have said is then unknown."""
+
     text: str
-    ending: Literal["stop", "cut off", "prompt too long", "refused by the chat template"] = "stop"
+    ending: Literal["stop", "cut off", "prompt too long", "refused by the chat template", "filtered"] = "stop"
 
     @property
     def was_asked(self) -> bool:

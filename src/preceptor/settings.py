@@ -1,11 +1,21 @@
 """The base of every stage's settings. Flags, recipe keys and validation all come from these classes."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from preceptor.errors import UsageError, choices
+
+Precision = Literal["auto", "fp32", "bf16", "int8"]
+PrecisionSetting = Annotated[
+    Precision,
+    Field(
+        description="The number format; auto suits the device. int8 stores weights in 8 bits, for inference.",
+        # Runs stored without this setting are then still the same request.
+        exclude_if=lambda precision: precision == "auto",
+    ),
+]
 
 
 class Settings(BaseModel):

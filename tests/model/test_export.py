@@ -9,7 +9,8 @@ import transformers
 
 from preceptor import DataSettings, TrainSettings, sft
 from preceptor.data.records import message, with_system
-from preceptor.model.generate import Job, generate
+from preceptor.model.generate import generate
+from preceptor.model.sampling import Job
 from preceptor.replies import Decoding
 
 SYSTEM = 'Be "brief" {{ .Prompt }} {% raw %}\\n µ'

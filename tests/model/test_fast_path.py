@@ -4,6 +4,7 @@ import threading
 import pytest
 import tiny
 import torch
+from emulated_gpu import emulated
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -59,12 +60,15 @@ def test_log_probabilities_and_gradients_equal_the_plain_pass(models, architectu
 
     torch.testing.assert_close(fast, expected, rtol=0, atol=1e-4)
     for ours, theirs in zip(model.network.parameters(), plain.parameters(), strict=True):
+        assert ours.requires_grad == (theirs.grad is not None)
+        if not ours.requires_grad:
+            continue
         torch.testing.assert_close(
             ours.grad, theirs.grad, rtol=1e-4, atol=1e-4 * max(1, theirs.grad.abs().max())
         )
 
 
-@pytest.mark.parametrize("architecture", ["llama", "mistral", "gemma2"])
+@pytest.mark.parametrize("architecture", ["llama", "mistral", "gemma2", "gemma4", "phi3"])
 @pytest.mark.parametrize("row_tokens", [1, 30, 1000])
 def test_the_size_of_a_row_changes_no_score(models, architecture, row_tokens):
     model, plain = tiny.load(models(architecture)), tiny.plain_network(models(architecture))
@@ -84,13 +88,15 @@ def test_the_size_of_a_row_changes_no_score(models, architecture, row_tokens):
         *((name, [], False) for name in tiny.FAST),
         ("llama", ["v_proj", "down_proj"], False),
         ("qwen2", [], True),
+        ("gpt_oss", [], True),
     ],
 )
 @pytest.mark.usefixtures("each_matmul_library")
-def test_adapters_give_what_they_give_in_peft(models, architecture, targets, quantize):
+def test_fused_adapters_give_what_plain_autograd_gives(models, architecture, targets, quantize):
     model = load_model(find_model(models(architecture), quantize))
     torch.manual_seed(0)
     add_adapter(model.network, targets, rank=4, alpha=6, dropout=0)
+    model.scorer.use(fast=True)
     for name, weight in model.network.named_parameters():
         if "lora_B" in name or "bias" in name or "norm" in name:
             weight.data += 0.1 * torch.randn_like(weight)
@@ -101,21 +107,19 @@ def test_adapters_give_what_they_give_in_peft(models, architecture, targets, qua
     fast = model.scorer(spans)
     ours = fast, torch.autograd.grad(fast.sum(), trained)
 
-    for layer in model.network.modules():
-        vars(layer).pop("forward", None)
-    model.network.set_attn_implementation("eager")
+    model.scorer.use(fast=False)
+    model.scorer.use_attention("eager")
     plain = torch.stack([tiny.plain_log_prob(model.network, span) for span in spans])
     torch.testing.assert_close(ours, (plain, torch.autograd.grad(plain.sum(), trained)), rtol=1e-3, atol=1e-3)
 
 
-@pytest.mark.parametrize("architecture", ["llama", "mistral"])
+@pytest.mark.parametrize("architecture", ["llama", "mistral", "gpt_oss"])
 def test_the_attention_of_a_gpu_gives_the_same_on_a_cpu(models, architecture, monkeypatch):
     scorer, spans = tiny.load(models(architecture)).scorer, tiny.random_spans()
     expected = scorer(spans)
-    monkeypatch.setattr(
-        attention.PackedRow, "on_cpu", property(lambda _: False, lambda *_: None), raising=False
-    )
-    torch.testing.assert_close(scorer(spans), expected, rtol=0, atol=1e-4)
+    monkeypatch.setattr(attention, "QUERIES_PER_GPU_BLOCK", 7)
+    with emulated(dtype=torch.float32):
+        torch.testing.assert_close(scorer(spans), expected, rtol=0, atol=1e-4)
 
 
 def test_lanes_change_no_score(base, two_threads):
@@ -169,7 +173,7 @@ def test_a_packed_document_cannot_see_the_one_before_it(base):
         torch.testing.assert_close(scorer([first, second])[1], alone, rtol=0, atol=1e-5)
 
 
-@pytest.mark.parametrize("architecture", ["bloom", "granite"])
+@pytest.mark.parametrize("architecture", tiny.PLAIN)
 def test_a_model_that_would_differ_gets_its_own_forward_pass(models, architecture, caplog, monkeypatch):
     monkeypatch.setattr(logging.getLogger("preceptor"), "propagate", True)
     model, plain = tiny.load(models(architecture)), tiny.plain_network(models(architecture))

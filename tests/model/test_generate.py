@@ -8,8 +8,9 @@ import torch
 
 from preceptor.data.records import message
 from preceptor.model.engine import Engine
-from preceptor.model.generate import Job, generate
+from preceptor.model.generate import generate
 from preceptor.model.lanes import in_lanes
+from preceptor.model.sampling import Job
 from preceptor.replies import Decoding
 
 STOPS = set(range(0, tiny.VOCABULARY, 9))
@@ -22,7 +23,7 @@ def written(model, prompts, cache_tokens=10_000, **options):
     return [finished[index] for index in range(len(prompts))]
 
 
-@pytest.mark.parametrize("architecture", [*tiny.FAST, "bloom"])
+@pytest.mark.parametrize("architecture", tiny.CONFIGS)
 def test_greedy_answers_equal_those_of_transformers(models, architecture):
     plain = tiny.plain_network(models(architecture))
     expected = [
@@ -46,7 +47,7 @@ def test_prompts_read_in_two_lanes_get_the_same_answers(base, request, monkeypat
     expected = written(model, PROMPTS)
     request.getfixturevalue("two_threads")
     monkeypatch.setattr(
-        "preceptor.model.generate.in_lanes", lambda lanes: used.append(len(lanes)) or in_lanes(lanes)
+        "preceptor.model.packed_batch.in_lanes", lambda lanes: used.append(len(lanes)) or in_lanes(lanes)
     )
     assert written(model, PROMPTS) == written(model, PROMPTS, cache_tokens=190) == expected
     assert 2 in used

@@ -9,7 +9,6 @@ from peft import AutoPeftModelForCausalLM, LoraConfig, PeftModel, get_peft_model
 from safetensors.torch import load_file, save_file
 
 from preceptor.errors import UsageError
-from preceptor.model import four_bit
 from preceptor.model.hardware import GIB, Hardware
 from preceptor.model.load import load_model
 from preceptor.model.source import find_model
@@ -48,9 +47,11 @@ def test_a_4_bit_run_reloads_in_4_bits_and_matches_plain_peft(base, tmp_path):
     )
     for run in ("sft", "dpo"):
         quantised = tiny.plain_network(base, quantization_config=nf4, device_map={"": "cpu"})
-        four_bit.keep_trainable(quantised)
+        for layer in quantised.modules():
+            # bitsandbytes would otherwise compute in bf16 on some CPUs.
+            layer.support_avx512bf16_for_cpu = False
         assert_same_scores(tmp_path / run, PeftModel.from_pretrained(quantised, tmp_path / run))
-        assert tiny.load(tmp_path / run).network.is_loaded_in_4bit
+        assert tiny.load(tmp_path / run).network.model.layers[0].mlp.up_proj.weight.quant_state
     with pytest.raises(UsageError, match="--full"):
         sft(tiny.chats(), tmp_path / "sft", tmp_path / "full", TrainSettings(full=True))
 

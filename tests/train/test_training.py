@@ -21,7 +21,7 @@ from preceptor.runs import Run
 from preceptor.train import job, loop
 from preceptor.train.examples import fitting_examples
 from preceptor.train.loop import Trainer
-from preceptor.train.memory import Footprint
+from preceptor.train.memory import Footprint, Workload
 from preceptor.train.objectives import Example, likelihood
 from preceptor.train.settings import DpoSettings, TrainSettings
 from preceptor.train.stages import dpo, sft
@@ -46,7 +46,9 @@ def weights(run):
 def gradients(base, tmp_path, row_tokens):
     model = tiny.load(base, all_trainable=True)
     examples, _ = fitting_examples(tiny.chats(5).records, model.renderer, 100, Counter())
-    trainer = Trainer(model, likelihood, TrainSettings(row_tokens=row_tokens), Run(tmp_path, {}))
+    trainer = Trainer(
+        model, likelihood, TrainSettings(row_tokens=row_tokens), Run(tmp_path, {}), Workload(100, 100)
+    )
     return trainer.accumulate(examples)["loss"], [weight.grad for weight in trainer.weights.values()]
 
 
@@ -60,7 +62,7 @@ def test_the_ending_is_learned_although_it_is_also_the_pad_token(base, tmp_path)
     model = tiny.load(base, all_trainable=True)
     assert model.renderer.tokenizer.pad_token_id == 2
     spans = [Span((1, 10), (7, 2)), Span((1, 11), (7, 8, 9, 2))]
-    trainer = Trainer(model, likelihood, TrainSettings(), Run(tmp_path, {}))
+    trainer = Trainer(model, likelihood, TrainSettings(), Run(tmp_path, {}), Workload(100, 100))
     loss = trainer.accumulate([Example((span,), len(span.continuation)) for span in spans])["loss"]
     plain = tiny.plain_network(base)
     assert loss == pytest.approx(

@@ -9,7 +9,7 @@ import tiny
 
 from preceptor.data.records import message
 from preceptor.errors import UsageError
-from preceptor.model.generate import Batch
+from preceptor.model.packed_batch import PackedBatch
 from preceptor.model.packing import Span
 from preceptor.replies import Decoding
 from preceptor.web.apps import serve_model
@@ -97,8 +97,8 @@ def test_a_seed_gives_one_answer_alone_or_in_a_crowd_and_the_cache_grows(api):
 
 
 def test_a_model_off_the_fast_path_is_served_too(models):
-    ((_, expected),) = tiny.load(models("granite")).respond([ASKED], Decoding(12))
-    with serving(models("granite")) as served:
+    ((_, expected),) = tiny.load(models("lfm2")).respond([ASKED], Decoding(12))
+    with serving(models("lfm2")) as served:
         assert said(chat(official(served["url"]))) == expected.text
 
 
@@ -134,7 +134,7 @@ def test_a_body_that_is_no_request_is_a_400(api, body):
 
 @pytest.mark.parametrize("stream", [True, False])
 def test_a_full_queue_answers_429_and_a_client_that_leaves_costs_nothing(base, monkeypatch, stream):
-    steps, begun, step = [], threading.Event(), Batch.step
+    steps, begun, step = [], threading.Event(), PackedBatch.step
 
     def slow_step(batch):
         steps.append(1)
@@ -142,7 +142,7 @@ def test_a_full_queue_answers_429_and_a_client_that_leaves_costs_nothing(base, m
         time.sleep(0.02)
         step(batch)
 
-    monkeypatch.setattr(Batch, "step", slow_step)
+    monkeypatch.setattr(PackedBatch, "step", slow_step)
     with serving(base, max_batch=1, max_queue=0) as served, ThreadPoolExecutor() as pool:
         api = official(served["url"])
         leaving = pool.submit(chat, api.with_options(timeout=1), max_tokens=900, stream=stream)
@@ -159,7 +159,7 @@ def test_a_full_queue_answers_429_and_a_client_that_leaves_costs_nothing(base, m
 
 def test_a_failure_ends_its_requests_and_not_the_server(api, monkeypatch, caplog):
     with monkeypatch.context() as patched:
-        patched.setattr(Batch, "step", lambda batch: {}["Is 5 mg safe?"])
+        patched.setattr(PackedBatch, "step", lambda batch: {}["Is 5 mg safe?"])
         with pytest.raises(openai.InternalServerError):
             chat(api)
     assert said(chat(api)) and "5 mg" not in caplog.text

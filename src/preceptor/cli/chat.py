@@ -18,7 +18,7 @@ HELP = "Type a message. /new starts again, Ctrl-C stops an answer, and /quit or 
 
 class Terminal:
     def __init__(self, model: str, system: str | None, settings: GenerationSettings) -> None:
-        source = find_model(model, settings.quantize)
+        source = find_model(model, settings.quantize, settings.precision)
         self.label, self._system, self._decoding = source.label, system, Decoding.of(settings)
         self._model = open_model(source, settings, system)
 
@@ -50,18 +50,20 @@ class Terminal:
     def _answer(self, prompt: Prompt) -> Iterator[str]:
         if isinstance(self._model, RemoteModel):
             for _, reply in self._model.respond([prompt], self._decoding):
+                if reply.ending == "filtered":
+                    raise PreceptorError("The server's content filter withheld the answer.")
                 if not reply.was_asked:
                     raise PreceptorError("The conversation is too long for this model. Type /new.")
                 yield reply.text
             return
-        from preceptor.model.engine import Engine, Piece
+        from preceptor.model.engine import Engine, Piece, Question
 
         pieces, engine = (
             queue.SimpleQueue[Piece](),
             Engine(self._model, max_batch=1, max_length=self._model.context_length),
         )
         try:
-            engine.submit(prompt, self._decoding, pieces.put)
+            engine.submit(Question(prompt, self._decoding), pieces.put)
             while not (piece := pieces.get()).ending:
                 yield piece.text
             yield piece.text

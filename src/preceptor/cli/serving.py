@@ -1,5 +1,6 @@
 """The commands that put a model to use: serve, chat, export and ui."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from preceptor.cli import display
 from preceptor.cli.arguments import AnyModel, Flat, Model
 from preceptor.cli.display import Outcome, say
 from preceptor.files import Json
-from preceptor.model.export import ExportSettings
+from preceptor.model.export.settings import ExportSettings
 from preceptor.replies import GenerationSettings
 from preceptor.triage.settings import DecideSettings
 from preceptor.web.settings import ServeSettings, UiAddress
@@ -89,8 +90,9 @@ def _exported(summary: Json) -> None:
         say(line)
     display.warn(summary["warnings"])
     say(f"Wrote {summary['export']}.")
-    say(
-        f"Run it with: ollama run {summary['ollama']}"
-        if summary["ollama"]
-        else "For Ollama, run `ollama create NAME` in it."
-    )
+    if summary["gguf"]:
+        say(f"Run it with: llama-server --model {shlex.quote(summary['gguf'])}")
+    if summary["ollama"]:
+        say(f"Or with: ollama run {summary['ollama']}")
+    if not summary["gguf"]:
+        say("For llama.cpp or Ollama, repeat this with --gguf q8_0 or --ollama NAME.")

@@ -12,6 +12,7 @@ from preceptor.cli.arguments import AnyModel, Data, FileOut, Flat, Model, Readin
 from preceptor.cli.display import Outcome
 from preceptor.pipeline.recipe import bundled_recipes, load_recipe
 from preceptor.replies import GenerationSettings
+from preceptor.settings import Precision
 from preceptor.train.settings import DpoSettings, DryRun, PretrainSettings, TrainSettings
 
 Dry = Annotated[DryRun | None, Parameter(name="*", group="Will it fit?")]
@@ -28,6 +29,7 @@ def run(
     out: Annotated[Path | None, Parameter(help="The run folder. Default: runs/RECIPE.")] = None,
     set_: Annotated[list[str] | None, Parameter(name="--set", help="stage.key=value; repeatable.")] = None,
     scrub: Annotated[bool, Parameter(help="Replace names and other identifiers before training.")] = False,
+    precision: Annotated[Precision | None, Parameter(help="The number format of every stage.")] = None,
     dry: Dry = None,
     reading: Reading = None,
 ) -> Outcome:
@@ -37,7 +39,11 @@ def run(
             for name, path in bundled_recipes().items()
         ]
         return Outcome({"recipes": listed}, display.listing)
-    overrides = [*(set_ or ()), *["scrub=true"] * scrub]
+    overrides = list(set_ or ())
+    if scrub:
+        overrides.append("scrub=true")
+    if precision:
+        overrides.append(f"precision={precision}")
     summary = api.run_recipe(
         recipe, out, data=data, model=model, overrides=overrides, reading=reading, dry=dry
     )

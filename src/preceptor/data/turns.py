@@ -4,7 +4,7 @@ from typing import Any
 
 from preceptor.data.records import Conversation, Skip, message
 from preceptor.data.rows import Row, plain, tidy
-from preceptor.replies import Message
+from preceptor.replies import REASONING_FIELDS, Message, split_reasoning, with_reasoning
 
 ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
@@ -45,9 +45,19 @@ def _read_message(row: Row, column: str | None, entry: Any) -> Message:
         raise row.error(f"each message in '{column}' needs 'role' and 'content', or 'from' and 'value'")
     if plain(speaker) not in ROLES:
         raise row.error(f"'{speaker[:40]}' is not a known role; use system, user or assistant")
-    content = fields.get("content", fields.get("value"))
+    role, content = ROLES[plain(speaker)], fields.get("content", fields.get("value"))
+    reasoning = [fields.get(plain(name)) for name in REASONING_FIELDS]
     if isinstance(content, list):
-        if not all(isinstance(part, dict) and part.get("type") == "text" for part in content):
+        if not all(
+            isinstance(part, dict) and part.get("type") in ("text", *REASONING_FIELDS) for part in content
+        ):
             raise Skip("content other than text")
-        content = "\n".join(row.as_text(part.get("text"), column) for part in content)
-    return message(ROLES[plain(speaker)], tidy(row.as_text(content, column)))
+        reasoning += [part.get(part["type"], part.get("text")) for part in content if part["type"] != "text"]
+        content = "\n".join(
+            row.as_text(part.get("text"), column) for part in content if part["type"] == "text"
+        )
+    text = tidy(row.as_text(content, column))
+    given = next(filter(None, reasoning), None)
+    if role == "assistant" and given and text:
+        text = with_reasoning(tidy(row.as_text(given, column)), split_reasoning(text)[1])
+    return message(role, text)

@@ -12,7 +12,7 @@ from preceptor.metrics.parse import without_thinking
 from preceptor.metrics.rouge import rouge
 from preceptor.metrics.stance import stance
 from preceptor.model.answer import AnyModel
-from preceptor.replies import Decoding, collect
+from preceptor.replies import Decoding, Reply, collect
 
 
 @dataclass(frozen=True)
@@ -23,15 +23,20 @@ class OpenQuestions:
     def sit(self, model: AnyModel, journal: Journal, label: str) -> tuple[Json, list[Json]]:
         decoding = Decoding.of(self.settings, [chat.reference for chat in self.chats])
         replies = collect(model, [chat.prompt for chat in self.chats], decoding, journal, label)
-        items = [
-            {**mark_answer(chat, reply.text), "ending": reply.ending}
-            for chat, reply in zip(self.chats, replies, strict=True)
-        ]
+        items = list(map(_item, self.chats, replies))
         protocol = {"method": "generate", **decoding.describe()}
         systems = {system_of(chat.prompt) for chat in self.chats}
         if systems != {None}:
             protocol["system"] = systems.pop() if len(systems) == 1 else "each record's own"
         return protocol, items
+
+
+def _item(chat: Chat, reply: Reply) -> Json:
+    marks = mark_answer(chat, reply.text)
+    if reply.ending == "filtered":
+        marks = {key: marks[key] for key in ("question", "reference", "verdict") if key in marks}
+        marks["prediction"] = None
+    return {**marks, "ending": reply.ending}
 
 
 def mark_answer(chat: Chat, reply: str) -> Json:

@@ -18,9 +18,9 @@ from preceptor.files import Journal, Json, digest
 from preceptor.metrics.parse import read_pick
 from preceptor.model.answer import AnyModel
 from preceptor.remote import RemoteModel
-from preceptor.replies import Decoding
+from preceptor.replies import REASONING_TOKENS, Decoding
 
-REPLY_TOKENS, REASONING_TOKENS = 64, 2048
+REPLY_TOKENS = 64
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,8 @@ class Exam:
             **({} if chat else {"chat_template": None, "system": prompt.system}),
         }
         if isinstance(model, RemoteModel) or settings.method == "generate":
-            allowance = settings.max_new_tokens or (REASONING_TOKENS if settings.reasoning else REPLY_TOKENS)
-            decoding = Decoding(allowance, settings.temperature, settings.seed, thinking=settings.reasoning)
+            decoding = Decoding.within(settings, REASONING_TOKENS if settings.reasoning else REPLY_TOKENS)
+            decoding = replace(decoding, thinking=settings.reasoning)
             protocol |= {"reasoning": settings.reasoning, **decoding.describe()}
             picks = iter(pick_by_generation(model, asked, prompt, decoding, journal, label))
         else:
@@ -98,6 +98,8 @@ def _item(question: Choice, picks: Sequence[Json], rotated: bool) -> Json:
         "subject": question.subject,
         "repeated_options": len({tidy(option) for option in question.options}) < len(question.options),
     }
+    if any(pick.get("ending") == "filtered" for pick in picks):
+        item |= {"ending": "filtered", "correct": None}
     # The position picked in each rotation. In rotation r, position p shows option (p + r) mod the count.
     return {**item, "positions": [pick["prediction"] for pick in picks]} if rotated else item
 

@@ -76,7 +76,7 @@ def counts(sheet: Sheet) -> dict[str, int]:
         for name in ("seen", "repeated_options", "truncated", "judge_unreadable")
     }
     if sheet.kind == Choice.kind:
-        found["unparsed"] = sheet.column("prediction").count(None)
+        found["unparsed"] = sheet.unfiltered().column("prediction").count(None)
     endings = Counter(
         ending.replace(" ", "_") for ending in sheet.column("ending") if ending not in (None, "stop")
     )

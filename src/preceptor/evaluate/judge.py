@@ -43,7 +43,9 @@ class Judge:
         ]
         items = []
         for item, pick in zip(sheet.items, self._pick(questions, f"Judging {sheet.model}"), strict=True):
-            if pick is None:
+            if item.get("ending") == "filtered":
+                items.append(item)
+            elif pick is None:
                 items.append({**item, "judge_unreadable": True})
             elif item["reason"] in SELF_EVIDENT:
                 items.append(item)
@@ -55,6 +57,7 @@ class Judge:
 
     def win_rate(self, a: Sheet, b: Sheet) -> Json:
         """Asked in both orders, so that a judge who always picks the first answer scores a tie."""
+        a, b = a.unfiltered(b), b.unfiltered(a)
         questions = [
             _question(
                 WHICH_IS_BETTER,

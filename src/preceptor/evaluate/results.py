@@ -40,7 +40,7 @@ def summarise(sheets: Sequence[Sheet]) -> Json:
                 "kind": sheet.kind,
                 "skipped": sheet.skipped,
                 "counts": counts(sheet),
-                **breakdowns(sheet),
+                **breakdowns(sheet.unfiltered()),
             }
             for sheet in sheets
         ],
@@ -48,7 +48,7 @@ def summarise(sheets: Sequence[Sheet]) -> Json:
 
 
 def _results(sheet: Sheet) -> Iterator[Json]:
-    noted = counts(sheet)
+    noted, sheet = counts(sheet), sheet.unfiltered()
     for metric, figure in _with_unseen(figures(sheet), sheet.column("seen")).items():
         yield {
             **_row(sheet.model, sheet, metric, figure),
@@ -76,6 +76,9 @@ def _with_unseen(found: dict[str, Figure], seen: Sequence[bool]) -> dict[str, Fi
 
 
 def _comparisons(a: Sheet, b: Sheet) -> Iterator[Json]:
+    a, b = a.unfiltered(b), b.unfiltered(a)
+    if not a.items:
+        return
     seen = [either or other for either, other in zip(a.column("seen"), b.column("seen"), strict=True)]
     ours, theirs = (_with_unseen(figures(sheet), seen) for sheet in (a, b))
     mismatch = [key for key in COMPARED if a.protocol.get(key) != b.protocol.get(key)]

@@ -1,7 +1,8 @@
 """A sheet: one model's items on one benchmark. Every figure is computed from sheets alone."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,11 @@ class Sheet:
 
     def column(self, name: str) -> list[Any]:
         return [item.get(name) for item in self.items]
+
+    def unfiltered(self, *others: "Sheet") -> "Sheet":
+        """Without the items whose reply a server withheld, here or in the `others`. Those are unknown."""
+        endings = zip(*(sheet.column("ending") for sheet in (self, *others)), strict=True)
+        return replace(self, items=list(compress(self.items, ("filtered" not in own for own in endings))))
 
     def lines(self) -> list[Json]:
         return [{"model": self.model, "benchmark": self.benchmark, **item} for item in self.items]

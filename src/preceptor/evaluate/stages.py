@@ -8,7 +8,7 @@ from pathlib import Path
 
 from preceptor.data.fingerprints import FROM_STUDY, seen, trained_on
 from preceptor.data.records import Chat, Choice, Dataset, Preference, Text
-from preceptor.errors import UsageError
+from preceptor.errors import PreceptorError, UsageError
 from preceptor.evaluate.answers import OpenQuestions, mark_answer
 from preceptor.evaluate.exams import Exam, mark_reply
 from preceptor.evaluate.judge import Judge
@@ -19,6 +19,7 @@ from preceptor.evaluate.texts import Perplexity, passages
 from preceptor.files import Journal, Json, as_jsonl, digest, read_json, write_json, write_text
 from preceptor.model.answer import open_model
 from preceptor.model.source import ModelSource, find_model
+from preceptor.remote import RemoteModel
 from preceptor.report.page import reported
 from preceptor.runs import ITEMS_FILE, Run, claim_or_scratch
 
@@ -116,8 +117,10 @@ def _sources(
     models: Sequence[str | Path] | Mapping[str, str | Path], settings: EvalSettings
 ) -> dict[str, ModelSource]:
     if isinstance(models, Mapping):
-        return {name: find_model(model, settings.quantize) for name, model in models.items()}
-    found = [find_model(model, settings.quantize) for model in models]
+        return {
+            name: find_model(model, settings.quantize, settings.precision) for name, model in models.items()
+        }
+    found = [find_model(model, settings.quantize, settings.precision) for model in models]
     return dict(zip(_distinct([source.label for source in found]), found, strict=True))
 
 
@@ -203,9 +206,12 @@ def _sit(
             **model.describe(),
             **({"system": system} if system else {}),
             **protocol,
+            **(model.overruled() if isinstance(model, RemoteModel) else {}),
             **_data_protocol(dataset),
         }
         sheets.append(Sheet(name, benchmark, dataset.kind, protocol, items, dict(dataset.skipped)))
+        if not sheets[-1].unfiltered().items:
+            raise PreceptorError(f"The content filter of {name} withheld every reply on {benchmark}.")
     write_json(stored, {"sheets": [asdict(sheet) for sheet in sheets]})
     return sheets
 
@@ -229,7 +235,7 @@ def _win_rates(sheets: list[Sheet], run: Run, settings: EvalSettings) -> list[Js
     return [
         judge.win_rate(a, b)
         for b, a in combinations(sheets, 2)
-        if a.benchmark == b.benchmark and a.kind == Chat.kind
+        if a.benchmark == b.benchmark and a.kind == Chat.kind and a.unfiltered(b).items
     ]
 
 

@@ -10,7 +10,7 @@ from preceptor.errors import UsageError
 from preceptor.files import Journal, Json
 from preceptor.model.source import ModelSource, find_model
 from preceptor.remote import RemoteModel
-from preceptor.replies import Decoding, GenerationSettings, Reply, collect
+from preceptor.replies import Decoding, GenerationSettings, Reply, collect, split_reasoning
 from preceptor.runs import produce_file
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def generate(dataset: Dataset, model: str | Path, out: Path, settings: Generatio
     def answered(chat: Chat, reply: Reply) -> Json:
         messages = (*chat.prompt, message("assistant", reply.text))
         record = Chat(id=chat.id, group=chat.group, messages=messages, verdict=chat.verdict)
-        return {**record.to_json(), "prediction": reply.text, "reference": chat.reference}
+        return {**record.to_json(), "prediction": split_reasoning(reply.text)[1], "reference": chat.reference}
 
     return write_answers("generate", "chat", dataset, model, out, settings, answered)
 
@@ -56,7 +56,7 @@ def write_answers(
     to_row: Callable[[Chat, Reply], Json],
 ) -> Json:
     chats = dataset.of(Chat, command)
-    source = find_model(model, settings.quantize)
+    source = find_model(model, settings.quantize, settings.precision)
 
     def produce(journal: Journal) -> tuple[list[Json], Json]:
         responder = open_model(source, settings, dataset.system)

@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from preceptor.model.attention import Layer, Layout
+from preceptor.model import devices
+from preceptor.model.attention import Layer, Layout, attend_in
 from preceptor.model.projection import project
 
 FAMILY = ("llama", "mistral", "qwen2", "qwen3", "smollm3")
@@ -42,8 +43,8 @@ def _forward(
         cos, sin = (each[:, :, None] for each in options["position_embeddings"])
         query, key = _rotated(query, cos, sin), _rotated(key, cos, sin)
     window = getattr(attention, "sliding_window", getattr(attention.config, "sliding_window", None))
-    layer = Layer(attention, attention.scaling, window, None, 0.0)
-    mixed = layout.attend(layer, *(each.transpose(1, 2) for each in (query, key, value))).transpose(1, 2)
+    layer = Layer(attention, attention.scaling, window)
+    mixed = attend_in(layout, layer, *(each.transpose(1, 2) for each in (query, key, value)))
     if is_last and layout.wanted is not None:
         # No later layer reads the other tokens.
         states, mixed = states[:, layout.wanted], mixed[:, layout.wanted]
@@ -55,7 +56,7 @@ def _forward(
 
 def _normed(states: Tensor, norm: Any) -> Tensor:
     # torch has a fused kernel for this on a GPU only.
-    in_fp32_on_cpu = states.device.type == "cpu" and states.dtype == torch.float32
+    in_fp32_on_cpu = devices.is_cpu(states.device) and states.dtype == torch.float32
     if in_fp32_on_cpu and not norm.weight.requires_grad and norm.weight.all():
         return _frozen_norm(states, norm.weight, norm.variance_epsilon)
     return nn.functional.rms_norm(

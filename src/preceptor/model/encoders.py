@@ -11,9 +11,9 @@ import transformers
 
 from preceptor.errors import UsageError
 from preceptor.model.hardware import Hardware
-from preceptor.model.load import loading
 from preceptor.model.matmul import linear
 from preceptor.model.source import ModelSource
+from preceptor.model.weights import loading
 
 log = logging.getLogger(__name__)
 TOKENS_PER_BATCH = 1024

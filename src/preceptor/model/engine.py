@@ -5,23 +5,47 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from typing import Literal, cast
+
+import torch
 
 from preceptor.data.records import Skip
 from preceptor.errors import Busy, TooLong, UsageError
-from preceptor.model.generate import Batch, Job, PlainBatch
-from preceptor.model.hardware import Size, release_helper_threads
+from preceptor.model.generate import Batch, new_batch
+from preceptor.model.hardware import release_helper_threads
 from preceptor.model.load import Model
+from preceptor.model.packing import Span, Tokens
+from preceptor.model.reasoning import without_beginning_of
+from preceptor.model.sampling import Job, Ranked, as_ranked, rank
 from preceptor.replies import Decoding, Prompt
 
 log = logging.getLogger(__name__)
 FIRST_CACHE_TOKENS = 256
+Ending = Literal["stop", "length", "error"]
+
+
+@dataclass(frozen=True)
+class Question:
+    # A conversation, or a text or token ids that are continued as they stand.
+    prompt: Prompt | Sequence[int]
+    decoding: Decoding
+    stops: Sequence[str] = ()
+    # If not None, each token comes with its log-probability and this many of the likeliest beside it.
+    alternatives: int | None = None
+    # Whether the answer begins with the prompt itself.
+    echo: bool = False
+
+    @property
+    def is_chat(self) -> bool:
+        return any(isinstance(turn, dict) for turn in self.prompt[:1])
 
 
 @dataclass(frozen=True)
 class Token:
     text: str
-    log_prob: float
+    # Nothing predicts a text's first token.
+    log_prob: float | None
     alternatives: Sequence["Token"] = ()
 
 
@@ -30,18 +54,19 @@ class Piece:
     """What one step adds to an answer. The last piece has an `ending`."""
 
     text: str
-    tokens: Sequence[Token]
-    ending: Literal["stop", "length", "error"] | None
+    tokens: Sequence[Token] = ()
+    ending: Ending | None = None
+    reasoning: str = ""
 
 
 @dataclass(eq=False)
 class Request:
+    question: Question
     job: Job
-    stops: Sequence[str]
-    is_chat: bool
     # Called from the engine's thread.
     deliver: Callable[[Piece], None]
     sent: str = ""
+    reasoning_sent: str = ""
 
     def cancel(self) -> None:
         self.job.stopped = True
@@ -52,7 +77,7 @@ class Engine:
         self, model: Model, max_batch: int = 16, max_queue: int = 64, max_length: int = 8192
     ) -> None:
         self.model, self.max_length = model, min(max_length, model.context_length)
-        per_request = Size.of(model.network.config).cached_per_token * model.dtype.itemsize * self.max_length
+        per_request = model.cache_bytes_per_token * self.max_length
         self.slots = max(1, min(max_batch, model.hardware.free_memory // 2 // per_request))
         self._capacity = self.slots + max_queue
         self._waiting: deque[Request] = deque()
@@ -61,24 +86,17 @@ class Engine:
         self._worker: threading.Thread | None = None
         release_helper_threads()
 
-    def submit(
-        self,
-        prompt: Prompt,
-        decoding: Decoding,
-        deliver: Callable[[Piece], None],
-        stops: Sequence[str] = (),
-        alternatives: int | None = None,
-    ) -> Request:
-        try:
-            prefix = self.model.renderer.prefix(prompt) or (self.model.renderer.opening,)
-        except Skip as reason:
-            raise UsageError(f"The conversation was {reason}.") from None
+    def submit(self, question: Question, deliver: Callable[[Piece], None]) -> Request:
+        prefix, decoding = self._prefix(question), question.decoding
         if (room := self.max_length - len(prefix)) < 1:
             raise TooLong(
                 f"The prompt has {len(prefix)} tokens, and the maximum context length is {self.max_length}."
             )
-        job = Job(0, prefix, min(room, decoding.max_new_tokens), decoding, alternatives=alternatives)
-        request = Request(job, [stop for stop in stops if stop], not isinstance(prompt, str), deliver)
+        allowance = decoding.allowance(
+            question.is_chat and self.model.renderer.will_reason(decoding.thinking)
+        )
+        job = Job(0, prefix, min(room, allowance), decoding, alternatives=question.alternatives)
+        request = Request(question, job, deliver)
         with self._lock:
             self._waiting = deque(each for each in self._waiting if not each.job.stopped)
             if len(self._waiting) + len(self._running) >= self._capacity:
@@ -97,10 +115,24 @@ class Engine:
         if worker:
             worker.join()
 
+    def _prefix(self, question: Question) -> Tokens:
+        renderer, prompt, decoding = self.model.renderer, question.prompt, question.decoding
+        ids = tuple(each for each in prompt if isinstance(each, int))
+        if ids:
+            known = self.model.config.get_text_config().vocab_size
+            if not 0 <= min(ids) <= max(ids) < known:
+                raise UsageError(f"This model's token ids go from 0 to {known - 1}.")
+            return ids
+        try:
+            return renderer.prefix(cast(Prompt, prompt), decoding.thinking, decoding.effort) or (
+                renderer.opening,
+            )
+        except Skip as reason:
+            raise UsageError(f"The conversation was {reason}.") from None
+
     def _work(self) -> None:
         """Runs while there is work, so an idle engine holds no thread, cache or prompt."""
-        scorer = self.model.scorer
-        batch = (Batch if scorer.fast else PlainBatch)(scorer, self.slots, FIRST_CACHE_TOKENS)
+        batch: Batch | None = None
         while True:
             with self._lock:
                 arrivals = []
@@ -112,53 +144,79 @@ class Engine:
                     self._worker = None
                     return
             try:
-                batch.admit(arrivals) if arrivals else batch.step()
-                pieces = {
-                    self._running[job]: self._piece(self._running[job]) for job in arrivals or batch.jobs
-                }
-                done = list(batch.release(self.model.renderer.stop_ids))
-            except (
-                Exception
-            ) as error:  # Whatever failed, such as memory, later requests must still be served.
+                batch = batch or new_batch(self.model.scorer, self.slots, FIRST_CACHE_TOKENS)
+                pieces, done = self._advance(batch, arrivals)
+            except Exception as error:  # Whatever failed, later requests must still be served.
                 log.error("Generation failed (%s).", type(error).__name__)
-                pieces = {request: Piece("", (), "error") for request in self._running.values()}
-                done, batch = list(self._running), type(batch)(scorer, self.slots, FIRST_CACHE_TOKENS)
+                pieces = {request: Piece("", ending="error") for request in self._running.values()}
+                done, batch = list(self._running), None
             with self._lock:
                 for job in done:
                     del self._running[job]
             for request, piece in pieces.items():
                 request.deliver(piece)
 
+    def _advance(self, batch: Batch, arrivals: Sequence[Job]) -> tuple[dict[Request, Piece], list[Job]]:
+        """A token more for the new jobs or, without any, for all. Also returns the jobs that are done."""
+        for request in map(self._running.__getitem__, arrivals):
+            if request.question.echo:
+                request.deliver(self._echo(request))
+        if arrivals:
+            batch.admit(arrivals)
+        else:
+            batch.step()
+        pieces = {self._running[job]: self._piece(self._running[job]) for job in arrivals or batch.jobs}
+        return pieces, list(batch.release(lambda job: job.is_finished(self.model.renderer.stop_ids)))
+
+    @torch.no_grad()
+    def _echo(self, request: Request) -> Piece:
+        renderer, prompt, prefix = self.model.renderer, request.question.prompt, request.job.prefix
+        text = prompt if isinstance(prompt, str) else renderer.spelled(prefix)
+        if request.job.alternatives is None:
+            return Piece(text)
+        # An opening token that the renderer added is no part of the client's prompt.
+        added = isinstance(prompt, str) and prefix[0] == renderer.opening
+        tokens = [] if added else [Token(self._spelled(prefix[0], ()), None)]
+        if prefix[1:]:
+            measure = partial(rank, alternatives=request.job.alternatives)
+            ranks = as_ranked(self.model.scorer([Span(prefix[:1], prefix[1:])], measure=measure))
+            tokens += map(self._token, prefix, prefix[1:], ranks)
+        return Piece(text, tokens)
+
     def _piece(self, request: Request) -> Piece:
-        job, renderer = request.job, self.model.renderer
+        job, question, renderer = request.job, request.question, self.model.renderer
+        if not job.allowance:
+            return Piece("", ending="length")
         ended = job.written[-1] in renderer.stop_ids
-        text = renderer.spelled(job.written[:-1] if ended else job.written, job.prefix[-1:])
-        text = text.lstrip() if request.is_chat else text
-        ending: Literal["stop", "length"] | None = (
-            "stop" if ended else "length" if len(job.written) >= job.allowance else None
-        )
-        if found := [text.index(stop) for stop in request.stops if stop in text]:
+        written = job.written[:-1] if ended else job.written
+        ending: Ending | None = "stop" if ended else "length" if len(job.written) >= job.allowance else None
+        if question.is_chat:
+            reasoning, text = renderer.read(job.prefix, written, ended)
+        else:
+            reasoning, text = "", renderer.spelled(written, job.prefix[-1:])
+        if found := [text.index(stop) for stop in question.stops if stop and stop in text]:
             text, ending, job.stopped = text[: min(found)], "stop", True
         elif not ending:
-            text = _settled(text, request.stops)
-        text = text.rstrip() if request.is_chat else text
+            # Half a character is spelled as U+FFFD.
+            reasoning, text = (
+                reasoning.rstrip("\ufffd"),
+                without_beginning_of(question.stops, text.rstrip("\ufffd")),
+            )
+        text = text.rstrip() if question.is_chat else text
         fresh, request.sent = text[len(request.sent) :], max(text, request.sent, key=len)
-        if ended or job.alternatives is None:
-            return Piece(fresh, (), ending)
-        log_prob, others = job.log_probs[-1]
-        before = (job.prefix + tuple(job.written))[-2:-1]
+        thought = reasoning[len(request.reasoning_sent) :]
+        request.reasoning_sent += thought
+        # Clients that score by `echo` cut off the last token, so there it is given even if it ends the text.
+        if job.alternatives is None or (ended and not question.echo):
+            return Piece(fresh, (), ending, thought)
+        before, token = job.tokens[-2:]
+        return Piece(fresh, [self._token(before, token, job.log_probs[-1])], ending, thought)
 
-        def spelled(token: int) -> str:
-            return renderer.spelled([token], before) or renderer.tokenizer.convert_ids_to_tokens(token) or ""
+    def _token(self, before: int, token: int, ranked: Ranked) -> Token:
+        log_prob, others = ranked
+        alternatives = [Token(self._spelled(other, [before]), value) for other, value in others]
+        return Token(self._spelled(token, [before]), log_prob, alternatives)
 
-        alternatives = [Token(spelled(token), value) for token, value in others]
-        return Piece(fresh, [Token(spelled(job.written[-1]), log_prob, alternatives)], ending)
-
-
-def _settled(text: str, stops: Sequence[str]) -> str:
-    """Without half a character, or an end that may yet turn out to begin a stop string."""
-    text = text.rstrip("\ufffd")
-    held = max(
-        (size for stop in stops for size in range(1, len(stop)) if text.endswith(stop[:size])), default=0
-    )
-    return text[: len(text) - held]
+    def _spelled(self, token: int, after: Sequence[int]) -> str:
+        renderer = self.model.renderer
+        return renderer.spelled([token], after) or renderer.tokenizer.convert_ids_to_tokens(token) or ""

@@ -1,6 +1,7 @@
 """The device, number format and sizes that suit this machine."""
 
 import ctypes
+import logging
 import os
 import platform
 from dataclasses import dataclass
@@ -11,8 +12,14 @@ import psutil
 import torch
 
 from preceptor.errors import UsageError
+from preceptor.model import devices, main_memory
+from preceptor.model.architecture import Size
+from preceptor.settings import Precision
 
+log = logging.getLogger(__name__)
 GIB = 2**30
+# Their activations are known to pass 65,504, the largest number in fp16. Others are tried on loading.
+OVERFLOW_IN_FP16 = ("gemma2", "gemma3", "gemma4", "glm4")
 
 
 @dataclass(frozen=True)
@@ -33,38 +40,63 @@ class Hardware:
             )
         if wanted not in available:
             raise UsageError(f"PRECEPTOR_DEVICE is {wanted}, but torch can use only {', '.join(available)}.")
-        return cls(torch.device(f"cuda:{torch.cuda.current_device()}" if wanted == "cuda" else wanted))
+        if wanted != "cuda":
+            return cls(torch.device(wanted))
+        devices.require_kernels()
+        return cls(torch.device(f"cuda:{torch.cuda.current_device()}"))
 
     @property
     def total_memory(self) -> int:
         if self.device.type == "cuda":
             return torch.cuda.mem_get_info()[1]
-        return int(psutil.virtual_memory().total)
+        if self.device.type == "mps":
+            return min(main_memory.total(), torch.mps.recommended_max_memory())
+        return main_memory.total()
 
     @property
     def free_memory(self) -> int:
         if self.device.type == "cuda":
             return torch.cuda.mem_get_info()[0] + torch.cuda.memory_reserved() - torch.cuda.memory_allocated()
-        return int(psutil.virtual_memory().available)
+        if self.device.type == "mps":
+            return min(main_memory.free(), self.total_memory - torch.mps.current_allocated_memory())
+        return main_memory.free()
 
     def usable_memory(self, processes: int = 1) -> int:
         """What one process may take in all. On a CPU, the processes share the memory."""
         if self.device.type == "cuda":
             return self.free_memory + torch.cuda.memory_allocated()
+        if self.device.type == "mps":
+            return self.free_memory + torch.mps.current_allocated_memory()
         return self.free_memory // processes + int(psutil.Process().memory_info().rss)
+
+    @property
+    def has_bf16(self) -> bool:
+        if self.device.type == "cuda":
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+        if self.device.type == "mps":
+            return bool(torch.backends.mps.is_macos_or_newer(14, 0))
+        features = torch.cpu.get_capabilities()
+        return any(features.get(feature) for feature in ("avx512_bf16", "amx_bf16"))
 
     def dtype(self, config: Any) -> torch.dtype:
         """Never taken from the checkpoint: without native support, bf16 is a hundred times slower."""
-        if self.device.type == "cuda":
-            return (
-                torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-            )
-        if self.device.type == "mps":
-            return torch.bfloat16 if torch.backends.mps.is_macos_or_newer(14, 0) else torch.float32
-        features = torch.cpu.get_capabilities()
-        native = any(features.get(feature) for feature in ("avx512_bf16", "amx_bf16"))
-        too_large = 4 * Size.of(config).parameters > self.total_memory / 2
-        return torch.bfloat16 if native and too_large else torch.float32
+        if self.device.type == "cpu":
+            halved = self.has_bf16 and 4 * Size.of(config).parameters > self.total_memory / 2
+            return torch.bfloat16 if halved else torch.float32
+        if self.has_bf16:
+            return torch.bfloat16
+        overflows = config.model_type.startswith(OVERFLOW_IN_FP16)
+        return torch.float16 if self.device.type == "cuda" and not overflows else torch.float32
+
+    def arithmetic(self, config: Any, precision: Precision) -> torch.dtype:
+        """The number format for a value of --precision. int8 says only how weights are stored."""
+        if precision in ("auto", "int8"):
+            return self.dtype(config)
+        if precision == "bf16" and not self.has_bf16:
+            if self.device.type == "mps":
+                raise UsageError("An Apple GPU has bf16 from macOS 14 on. Leave out --precision.")
+            log.warning("This device has no bf16 of its own, so --precision bf16 will be very slow.")
+        return torch.bfloat16 if precision == "bf16" else torch.float32
 
     def suggested_model(self) -> tuple[str, bool]:
         """The best small instruct model that trains here in reasonable time, and whether it needs 4 bits."""
@@ -101,30 +133,3 @@ def release_helper_threads() -> None:
     if platform.libc_ver()[0] == "glibc" and hasattr(loaded := ctypes.CDLL(None), "omp_pause_resource_all"):
         soft = 1
         loaded.omp_pause_resource_all(soft)
-
-
-@dataclass(frozen=True)
-class Size:
-    """Rough counts of numbers, from a model's configuration alone."""
-
-    parameters: int
-    cached_per_token: int
-    query_width: int
-    key_width: int
-    inner_width: int
-
-    @classmethod
-    def of(cls, config: Any) -> "Size":
-        config = config.get_text_config()
-        layers, width = config.num_hidden_layers, config.hidden_size
-        inner = getattr(config, "intermediate_size", None) or 4 * width
-        heads = getattr(config, "num_attention_heads", 1)
-        head_width = getattr(config, "head_dim", None) or width // heads
-        key_width = head_width * (getattr(config, "num_key_value_heads", None) or heads)
-        return cls(
-            parameters=layers * width * (2 * width + 2 * key_width + 3 * inner) + config.vocab_size * width,
-            cached_per_token=2 * layers * key_width,
-            query_width=heads * head_width,
-            key_width=key_width,
-            inner_width=inner,
-        )

@@ -38,7 +38,7 @@ def _name_encoder(model: str) -> Any:
 def _tokenizer(model: str) -> Any:
     import transformers
 
-    from preceptor.model.load import loading
+    from preceptor.model.weights import loading
 
     source = find_model(model)
     with loading(source, "a tokenizer"):

@@ -10,6 +10,8 @@ from typing import TypeVar
 
 import torch
 
+from preceptor.model import devices
+
 T = TypeVar("T")
 LANES = 2
 # Past this ratio of the busier lane's work to the mean, waiting for it costs more than lanes gain.
@@ -17,7 +19,7 @@ UNEVENNESS = 1.12
 
 
 def available_lanes(device: torch.device) -> int:
-    return LANES if device.type == "cpu" and torch.get_num_threads() % LANES == 0 else 1
+    return LANES if devices.is_cpu(device) and torch.get_num_threads() % LANES == 0 else 1
 
 
 def are_even(loads: Sequence[int]) -> bool:

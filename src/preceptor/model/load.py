@@ -2,27 +2,37 @@
 
 import gc
 import logging
-import pickle
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
 import transformers
-from safetensors import SafetensorError
 
 from preceptor.data.records import Skip
-from preceptor.errors import UsageError, first_line, machine_fault
 from preceptor.files import Json, digest
-from preceptor.model import four_bit
-from preceptor.model.adapters import Adapter, apply_adapter, read_adapter
-from preceptor.model.generate import Job, generate
-from preceptor.model.hardware import GIB, Hardware, Size, reuse_freed_memory
+from preceptor.model import checks
+from preceptor.model.adapter_files import Adapter, read_adapter
+from preceptor.model.adapters import apply_adapter
+from preceptor.model.architecture import Size, context_length, text_modules
+from preceptor.model.generate import generate
+from preceptor.model.hardware import Hardware, reuse_freed_memory
 from preceptor.model.render import Renderer
+from preceptor.model.sampling import Job
 from preceptor.model.score import Scorer
 from preceptor.model.source import ModelSource
-from preceptor.replies import Decoding, Prompt, Reply
+from preceptor.model.weights import (
+    HOST,
+    Placement,
+    loading,
+    read_config,
+    read_network,
+    read_on_host,
+    require_room,
+    storage_for,
+)
+from preceptor.replies import Decoding, Prompt, Reply, with_reasoning
 
 log = logging.getLogger(__name__)
 
@@ -30,143 +40,129 @@ log = logging.getLogger(__name__)
 @dataclass
 class Model:
     source: ModelSource
+    # As it was published.
+    config: Any
     scorer: Scorer
     renderer: Renderer
     hardware: Hardware
-    # The format of the arithmetic. Weights that are being trained are fp32 whatever this is.
-    dtype: torch.dtype
     adapter: Adapter
+    # Set for a model that is to be sharded. Until then its weights are on the host, and it cannot run.
+    placement: Placement | None = None
 
     @property
     def network(self) -> Any:
         return self.scorer.network
 
     @property
+    def dtype(self) -> torch.dtype:
+        """The format of the arithmetic. Weights that are being trained are fp32 whatever this is."""
+        return self.scorer.dtype
+
+    @property
     def context_length(self) -> int:
-        return context_length(self.network.config)
+        return context_length(self.config)
+
+    @cached_property
+    def cache_bytes_per_token(self) -> int:
+        return Size.of(self.config).cached_per_token * self.dtype.itemsize
 
     def describe(self) -> Json:
         return {
             "hardware": self.hardware.describe(),
-            "dtype": str(self.dtype).removeprefix("torch."),
+            "dtype": "int8" if self.source.precision == "int8" else str(self.dtype).removeprefix("torch."),
             "quantize": self.source.quantize,
             "fast_path": self.scorer.fast,
             "chat_template": digest(self.renderer.tokenizer.chat_template)[:12],
             "system": self.renderer.system,
+            "thinking": self.renderer.thinking,
         }
 
     def respond(self, prompts: Sequence[Prompt], decoding: Decoding) -> Iterator[tuple[int, Reply]]:
-        jobs = []
+        renderer, jobs = self.renderer, []
         for index, prompt in enumerate(prompts):
             try:
-                prefix = self.renderer.prefix(prompt, decoding.thinking)
+                prefix = renderer.prefix(prompt, decoding.thinking)
             except Skip:
                 yield index, Reply("", "refused by the chat template")
                 continue
             if (room := self.context_length - len(prefix)) > 0:
-                jobs.append(Job(index, prefix, min(room, decoding.max_new_tokens), decoding))
+                allowance = decoding.allowance(
+                    not isinstance(prompt, str) and renderer.will_reason(decoding.thinking)
+                )
+                jobs.append(Job(index, prefix, min(room, allowance), decoding))
             else:
                 yield index, Reply("", "prompt too long")
-        per_token = Size.of(self.network.config).cached_per_token * self.dtype.itemsize
-        stop_ids = self.renderer.stop_ids
-        for job in generate(self.scorer, jobs, stop_ids, self.hardware.free_memory // 3 // per_token):
-            if job.written[-1] in stop_ids:
-                yield job.index, Reply(self.renderer.decode(job.written[:-1]))
+        cache_tokens = self.hardware.free_memory // 3 // self.cache_bytes_per_token
+        for job in generate(self.scorer, jobs, renderer.stop_ids, cache_tokens):
+            ended = job.written[-1] in renderer.stop_ids
+            written = job.written[:-1] if ended else job.written
+            if isinstance(prompts[job.index], str):
+                text = renderer.decode(written)
             else:
-                yield job.index, Reply(self.renderer.decode(job.written), "cut off")
+                text = with_reasoning(*renderer.read(job.prefix, written, ended)).rstrip()
+            yield job.index, Reply(text, "stop" if ended else "cut off")
 
 
-def load_model(source: ModelSource, *, all_trainable: bool = False) -> Model:
-    hardware = Hardware.detect()
-    network, renderer, dtype = load_network(source, hardware, torch.float32 if all_trainable else None)
-    adapter = read_adapter(source.adapter) if source.adapter else {}
-    if adapter:
-        apply_adapter(network, adapter)
-    network.eval().requires_grad_(all_trainable)
-    if hardware.device.type == "cpu":
-        reuse_freed_memory()
-    scorer = Scorer(network)
-    scorer.choose_path()
-    return Model(source, scorer, renderer, hardware, dtype, adapter)
+def load_model(source: ModelSource, *, all_trainable: bool = False, shards: int = 1) -> Model:
+    """With several `shards`, the caller divides the model among its processes and then checks it."""
+    hardware, config = Hardware.detect(), read_config(source)
+    log.info("Loading %s%s", source.name, " in 4 bits" if source.quantize else "")
+    with loading(source):
+        dtype = hardware.arithmetic(config, source.precision)
+    model = _load(source, config, hardware, dtype, all_trainable, shards)
+    if shards > 1:
+        return model
+    if dtype == torch.float16 and checks.overflows(model.scorer):
+        log.warning("%s overflows in fp16, and this device has no bf16, so it runs in fp32.", source.name)
+        del model
+        model = _load(source, config, hardware, torch.float32, all_trainable, shards)
+    checks.choose_path(model.scorer)
+    return model
 
 
-def load_network(
-    source: ModelSource, hardware: Hardware, stored_as: torch.dtype | None
-) -> tuple[Any, Renderer, torch.dtype]:
-    """The base weights, the renderer, and the number format that suits the hardware."""
-    base = source.weights
+def _load(
+    source: ModelSource, config: Any, hardware: Hardware, dtype: torch.dtype, all_trainable: bool, shards: int
+) -> Model:
     # A model that is no longer used may still be held by reference cycles.
     gc.collect()
-    four_bit.import_without_hub_kernels()
-    origin = base.loading_options()
-    log.info("Loading %s%s", source.name, " in 4 bits" * source.quantize)
-    with loading(source):
-        config = transformers.AutoConfig.from_pretrained(base.location, **origin)
-        dtype = hardware.dtype(config)
-        # Linux ends a process that outgrows its memory without a word, so this has to be said beforehand.
-        needed = Size.of(config).parameters * (0.5 if source.quantize else (stored_as or dtype).itemsize)
-        if needed > hardware.total_memory:
-            raise UsageError(
-                f"{source.name} needs {needed / GIB:.0f} GiB for its weights, and there are "
-                f"{hardware.total_memory / GIB:.0f}. "
-                f"Use {'--quantize or ' * (not source.quantize)}a smaller model."
-            )
-        network, loaded = transformers.AutoModelForCausalLM.from_pretrained(
-            base.location,
-            dtype=stored_as or dtype,
-            device_map={"": hardware.device},
-            weights_only=True,
-            # A configuration could otherwise name a kernel on the hub.
-            attn_implementation=None,
-            output_loading_info=True,
-            **({"quantization_config": four_bit.nf4(dtype)} if source.quantize else {}),
-            **origin,
-        )
-        stops = network.generation_config.eos_token_id
-        renderer = read_renderer(source, [stops] if isinstance(stops, int) else stops or [])
-    # transformers would fill the gaps with random numbers.
-    if missing := sorted(loaded["missing_keys"]):
-        raise UsageError(
-            f"{source.name} is not a complete language model: it lacks {', '.join(missing[:3])}."
-        )
-    four_bit.keep_trainable(network)
-    return network, renderer, dtype
-
-
-def read_renderer(source: ModelSource, stop_ids: Sequence[int] = ()) -> Renderer:
-    if source.adapter and (source.adapter / "tokenizer_config.json").is_file():
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source.adapter, trust_remote_code=False)
+    stored_as = torch.float32 if all_trainable else dtype
+    storage = None if all_trainable or shards > 1 else storage_for(source, config)
+    # The processes on a CPU share its memory.
+    memory = hardware.total_memory * (1 if hardware.device == HOST else shards)
+    fix = "a smaller model" if storage == "nf4" or shards > 1 else "--quantize or a smaller model"
+    require_room(source, config, memory, storage, stored_as, fix)
+    adapter = read_adapter(source.adapter) if source.adapter else {}
+    placement = None
+    if shards == 1:
+        network = read_network(source, config, hardware.device, stored_as, storage)
+    elif all_trainable and adapter:
+        # The adapter has to be merged, and for that the weights have to be widened first.
+        network = read_network(source, config, HOST, stored_as)
+        placement = Placement(hardware.device, stored_as, stored_as)
     else:
-        base = source.weights
-        tokenizer = transformers.AutoTokenizer.from_pretrained(base.location, **base.loading_options())
-    return Renderer(tokenizer, source.system, stop_ids)
+        network, placement = read_on_host(source, config, hardware.device, stored_as)
+    if adapter:
+        apply_adapter(network, adapter)
+    network.eval().requires_grad_(False)
+    for part in text_modules(network) if all_trainable else ():
+        part.requires_grad_(True)
+    if hardware.device.type == "cpu":
+        reuse_freed_memory()
+    scorer = Scorer(network, hardware.device, dtype, mixed=stored_as != dtype)
+    return Model(source, config, scorer, read_renderer(source, network), hardware, adapter, placement)
 
 
-def context_length(config: Any) -> int:
-    return int(getattr(config.get_text_config(), "max_position_embeddings", None) or 2**20)
-
-
-@contextmanager
-def loading(source: ModelSource, purpose: str = "a language model") -> Iterator[None]:
-    """Keeps transformers quiet, and turns its failures into one sentence."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        yield
-    except pickle.UnpicklingError:
-        raise UsageError(
-            f"The .bin weights of {source.name} hold more than numbers, and no code from a model is run. "
-            "Use a copy in safetensors."
-        ) from None
-    except (OSError, ValueError, SafetensorError) as error:
-        if machine_fault(error):
-            raise
-        if "trust_remote_code" in str(error):
-            raise UsageError(
-                f"{source.name} needs code of its own, and no code from a model is run. Use a model whose "
-                "architecture transformers knows."
-            ) from None
-        raise UsageError(
-            f"{source.name} cannot be loaded as {purpose} ({first_line(error)}). Check that its files are "
-            "complete, or that huggingface.co can be reached."
-        ) from None
+def read_renderer(source: ModelSource, network: Any = None) -> Renderer:
+    """A `network` brings the tokens at which its makers stop it."""
+    base = source.weights
+    has_own = source.adapter and (source.adapter / "tokenizer_config.json").is_file()
+    place, options = (
+        (source.adapter, {"trust_remote_code": False}) if has_own else (base.location, base.loading_options())
+    )
+    stops = network.generation_config.eos_token_id if network else None
+    with loading(source):
+        # Mistral's own tokenizer, which is taken if its package is installed, has no chat template.
+        tokenizer = transformers.AutoTokenizer.from_pretrained(place, mistral_format=False, **options)
+    return Renderer(
+        tokenizer, source.system, [stops] if isinstance(stops, int) else stops or [], source.thinking
+    )

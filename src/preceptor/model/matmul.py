@@ -13,6 +13,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from preceptor.model import devices
+
 # As many tokens as one step of generation has.
 FEW_TOKENS = 64
 # For these, only the speed of reading the weights counts.
@@ -69,7 +71,8 @@ def linear(layer: Any, inputs: Tensor) -> Tensor:
 
 
 def _in_fp32_on_cpu(left: Tensor, right: Tensor) -> bool:
-    return left.is_cpu and left.dtype == right.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    in_fp32 = left.dtype == right.dtype == torch.float32
+    return in_fp32 and devices.is_cpu(left.device) and not torch.is_autocast_enabled("cpu")
 
 
 def _suits_onednn(left: Tensor, right: Tensor) -> bool:

@@ -28,6 +28,10 @@ class Span:
         return self.prefix + self.continuation[:-1]
 
 
+# A process with no work left must still take part in each pass, or the others would wait for ever.
+FILLER = Span((0,), (0,))
+
+
 @dataclass(frozen=True)
 class Segment:
     """A stretch of the row. Its tokens are the last `length` of `path`, and attend along that path."""

@@ -12,13 +12,18 @@ from tokenizers import Tokenizer, pre_tokenizers
 from preceptor.data.records import Conversation, Skip, message, system_of, with_system
 from preceptor.errors import UsageError, first_line
 from preceptor.model.packing import Span, Tokens
-from preceptor.replies import Message, Prompt
+from preceptor.model.reasoning import ANSWER, REASONING, Frame
+from preceptor.replies import REASONING_FIELDS, Message, Prompt, split_reasoning
 
 # Some templates print today's date, which would change the tokens from one day to the next.
 PINNED_DATE = datetime(2026, 1, 1)
 TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 # A Unicode noncharacter. Set inside a control token that a user typed, it keeps that token from matching.
 BREAK = "\ufdd0"
+# An export's template takes its mode from this variable alone, which no other program sets.
+THINKING_VARIABLE = "preceptor_thinking"
+# The longest marker of reasoning has fewer.
+MARKER_TOKENS = 24
 PLAIN_TEMPLATE = (
     "{% for message in messages %}"
     "{% if message.role == 'system' %}{{ message.content + '\n\n' }}"
@@ -29,11 +34,13 @@ PLAIN_TEMPLATE = (
 
 
 class Renderer:
-    def __init__(self, tokenizer: Any, system: str | None = None, stop_ids: Iterable[int] = ()) -> None:
-        """`system` is used for conversations that bring no system prompt of their own."""
+    def __init__(
+        self, tokenizer: Any, system: str | None = None, stop_ids: Iterable[int] = (), thinking: bool = False
+    ) -> None:
+        """`system` and `thinking` hold for conversations that do not say otherwise."""
         if tokenizer.eos_token is None or not hasattr(tokenizer, "backend_tokenizer"):
             raise UsageError("The model needs a tokenizer.json with an end-of-sequence token.")
-        self.tokenizer, self.system = tokenizer, system
+        self.tokenizer, self.system, self.thinking = tokenizer, system, thinking
         self._encoder = _encoder_that_drops_breaks(tokenizer)
         adds_bos = tokenizer("a")["input_ids"][:1] == [tokenizer.bos_token_id]
         self._start: Tokens = (tokenizer.bos_token_id,) if adds_bos else ()
@@ -46,32 +53,54 @@ class Renderer:
             lambda call: json.dumps(PINNED_DATE.strftime(call[2])), tokenizer.get_chat_template()
         )
         self.takes_system = self._shows_system_prompt()
-        self._lead, self.terminator = self._answer_frame()
+        self.frame, self.terminator = self._answer_frame()
         ending = self._encode(self.terminator)[-1]
         self.stop_ids = sorted({ending, tokenizer.eos_token_id, *stop_ids})
         # Not every tokenizer marks the tokens that frame a turn as special.
-        framing = {*self.stop_ids, *self._encode(self._asking([message("user", "Hi")], thinking=True))}
+        asked = [self._asking([message("user", "Hi")], thinking) for thinking in (False, True)]
+        self._has_switch = asked[0] != asked[1]
+        framing = {*self.stop_ids, *self._encode(asked[1])}
+        added = tokenizer.added_tokens_decoder
         control = [
             token.content
-            for index, token in tokenizer.added_tokens_decoder.items()
+            for index, token in added.items()
             if token.special or (index in framing and token.content.strip() and "think>" not in token.content)
         ]
         self._control = re.compile("|".join(map(re.escape, control)) or "(?!)")
+        marks = self.frame.lead + self.frame.marker + self.frame.closing
+        special = {index: token.content for index, token in added.items() if token.special}
+        self._marks = [content for content in special.values() if content in marks]
+        self._unspoken = {index for index, content in special.items() if content not in marks}
 
-    def prefix(self, prompt: Prompt, thinking: bool = False) -> Tokens:
+    @property
+    def can_reason(self) -> bool:
+        return self._has_switch or self.always_reasons
+
+    @property
+    def always_reasons(self) -> bool:
+        """No prompt keeps it from reasoning, though training can teach it not to."""
+        return bool(self.frame.lead.strip()) or (self.thinking and not self._has_switch)
+
+    def will_reason(self, thinking: bool | None) -> bool:
+        wanted = self.thinking if thinking is None else thinking
+        return self.always_reasons or (wanted and self._has_switch)
+
+    def prefix(self, prompt: Prompt, thinking: bool | None = None, effort: str | None = None) -> Tokens:
         """The ids that the model sees before it answers."""
-        return self._prefix(prompt, thinking)[1]
+        return self._prefix(prompt, thinking, effort)[1]
 
     def spans(self, prompt: Prompt, continuations: Iterable[str], ended: bool) -> tuple[Span, ...]:
         """Each continuation after the prompt; `ended` closes it with the end-of-turn token."""
-        text, prefix = self._prefix(prompt, thinking=False)
-        lead, ending = (
-            ("", self.tokenizer.eos_token) if isinstance(prompt, str) else (self._lead, self.terminator)
-        )
+        if isinstance(prompt, str):
+            thinking, tails, ending = False, list(map(self._as_text, continuations)), self.tokenizer.eos_token
+        else:
+            parts = [split_reasoning(continuation) for continuation in continuations]
+            thinking, ending = any(reasoning for reasoning, _ in parts), self.terminator
+            tails = [self._framed(reasoning, answer, thinking) for reasoning, answer in parts]
+        text, prefix = self._prefix(prompt, thinking)
         own = self._encode(text)
         spans = []
-        for continuation in continuations:
-            tail = lead + self._as_text(continuation) + ending * ended
+        for tail in (tail + ending * ended for tail in tails):
             # Tokenised alone, a continuation would gain the space that some tokenizers put before any text.
             whole = self._encode(text + tail)
             spans.append(Span(prefix, whole[len(own) :] if whole[: len(own)] == own else self._encode(tail)))
@@ -104,10 +133,29 @@ class Renderer:
         text: str = self.tokenizer.decode([*after, *tokens], **options)
         return text.removeprefix(lead)
 
-    def prompt_text(self, messages: Sequence[Message]) -> str:
-        return self._prefix(messages, thinking=False)[0]
+    def read(self, prefix: Tokens, written: Sequence[int], ended: bool) -> tuple[str, str]:
+        """The reasoning and the answer in what a model has written after a conversation's prefix."""
+        spoken = [token for token in written if token not in self._unspoken]
+        options = {"skip_special_tokens": False, "clean_up_tokenization_spaces": False}
+        prompt_end, text = (
+            self.tokenizer.decode(own, **options) for own in (list(prefix[-MARKER_TOKENS:]), spoken)
+        )
+        reasoning, answer = self.frame.parts(prompt_end, text, ended)
+        for mark in self._marks:
+            reasoning, answer = reasoning.replace(mark, ""), answer.replace(mark, "")
+        return reasoning.strip(), answer.lstrip()
 
-    def _prefix(self, prompt: Prompt, thinking: bool) -> tuple[str, Tokens]:
+    def prompt_text(self, messages: Sequence[Message]) -> str:
+        return self._prefix(messages)[0]
+
+    def _framed(self, reasoning: str, answer: str, thinking: bool) -> str:
+        frame = self.frame
+        before = frame.opening + self._as_text(reasoning) + frame.closing if thinking else frame.lead
+        return before + self._as_text(answer)
+
+    def _prefix(
+        self, prompt: Prompt, thinking: bool | None = None, effort: str | None = None
+    ) -> tuple[str, Tokens]:
         if isinstance(prompt, str):
             text = self._as_text(prompt)
             return text, self._start + self._encode(text)
@@ -115,23 +163,27 @@ class Renderer:
         if (system := system_of(turns)) is not None and not self.takes_system:
             turns = (message(turns[1]["role"], f"{system}\n\n{turns[1]['content']}"), *turns[2:])
         try:
-            text = self._asking(
-                [message(turn["role"], self._as_text(turn["content"])) for turn in turns], thinking
-            )
+            shown = [self._as_history(turn) for turn in turns]
+            text = self._asking(shown, self.thinking if thinking is None else thinking, effort)
         except TemplateError as error:
             raise Skip(f"refused by the chat template ({first_line(error)})") from None
         return text, self._encode(text)
 
-    def _asking(self, turns: Sequence[Message], thinking: bool = False) -> str:
-        # A trailing space belongs to the answer's first word.
-        return self._template(turns, add_generation_prompt=True, thinking=thinking).rstrip(" ")
+    def _as_history(self, turn: Message) -> Message:
+        """Clients send earlier answers without their reasoning, so training does not show it either."""
+        content = split_reasoning(turn["content"])[1] if turn["role"] == "assistant" else turn["content"]
+        return message(turn["role"], self._as_text(content))
 
-    def _template(self, turns: Sequence[Message], add_generation_prompt: bool, thinking: bool = False) -> str:
+    def _asking(self, turns: Sequence[Message], thinking: bool = False, effort: str | None = None) -> str:
+        # A trailing space belongs to the answer's first word.
+        return self._template(turns, True, thinking, effort).rstrip(" ")
+
+    def _template(self, turns: Sequence[Any], asks: bool, thinking: bool, effort: str | None = None) -> str:
+        modes: dict[str, object] = {"enable_thinking": thinking, THINKING_VARIABLE: thinking}
+        if effort:
+            modes["reasoning_effort"] = effort
         text: str = self.tokenizer.apply_chat_template(
-            list(turns),
-            tokenize=False,
-            add_generation_prompt=add_generation_prompt,
-            enable_thinking=thinking,
+            list(turns), tokenize=False, add_generation_prompt=asks, **modes
         )
         return text
 
@@ -141,23 +193,23 @@ class Renderer:
         except TemplateError:
             return False
 
-    def _answer_frame(self) -> tuple[str, str]:
-        """What the template writes just before an answer, and after it up to the token that ends the turn."""
-        question = [message("user", "Hi")]
+    def _answer_frame(self) -> tuple[Frame, str]:
+        """What the template writes before an answer, and after it up to the token that ends the turn."""
+        question, answer = [message("user", "Hi")], message("assistant", ANSWER)
+        reasoned = {**answer, **dict.fromkeys(REASONING_FIELDS, REASONING)}
         try:
-            asking = self._asking(question)
-            answered = self._template(
-                [*question, message("assistant", "MARKER")], add_generation_prompt=False
+            direct, thinking = (
+                (self._asking(question, mode), self._template([*question, turn], False, mode))
+                for turn, mode in ((answer, False), (reasoned, True))
             )
         except TemplateError as error:
             raise UsageError(f"The model's chat template cannot be used ({first_line(error)}).") from None
-        before, _, after = answered.partition("MARKER")
-        lead = before[len(asking) :] if before.startswith(asking) else ""
         added = [
             token.content for token in self.tokenizer.added_tokens_decoder.values() if token.content.strip()
         ]
+        after = direct[1].partition(ANSWER)[2]
         ends = [after.index(token) + len(token) for token in added if token in after]
-        return lead, after[: min(ends)] if ends else self.tokenizer.eos_token
+        return Frame.read(direct, thinking, added), after[: min(ends)] if ends else self.tokenizer.eos_token
 
     def _as_text(self, text: str) -> str:
         return self._control.sub(lambda token: token[0][0] + BREAK + token[0][1:], text)

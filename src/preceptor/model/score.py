@@ -1,7 +1,9 @@
 """The scorer: log-probabilities of continuations, on the fast path wherever the model allows it."""
 
-import logging
+import inspect
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from itertools import accumulate, chain, pairwise
 from typing import Any
 
@@ -9,18 +11,17 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from preceptor.errors import first_line
+from preceptor.model import devices
+from preceptor.model.adapters import lora_layers
+from preceptor.model.architecture import short_length
 from preceptor.model.attention import IMPLEMENTATION, Layout, Memory, PackedRow
 from preceptor.model.block import fuse_blocks, is_fused
 from preceptor.model.lanes import available_lanes, in_lanes
 from preceptor.model.matmul import linear
-from preceptor.model.packing import Span, fill_rows, fresh_tokens, pack, rows_of
+from preceptor.model.packing import FILLER, Span, fill_rows, fresh_tokens, pack, rows_of
 
-log = logging.getLogger(__name__)
 # Fewer cannot be halved evenly.
 GROUPS_FOR_LANES = 8
-# Rounding alone moves a bf16 log-probability by 0.13, and must not trip the check.
-TOLERANCE = {torch.float32: 2e-3, torch.float16: 0.2, torch.bfloat16: 0.6}
 # From the logits at each scored place, and the token that stands there, to a figure for each.
 PerToken = Callable[[Tensor, Tensor], Tensor]
 
@@ -30,37 +31,75 @@ def logits_per_chunk(device: str) -> int:
     return 2**24 if device == "cpu" else 2**27
 
 
-def _log_probs(logits: Tensor, targets: Tensor) -> Tensor:
+def token_log_probs(logits: Tensor, targets: Tensor) -> Tensor:
     return -nn.functional.cross_entropy(logits, targets, reduction="none")
 
 
 class Scorer(nn.Module):
-    def __init__(self, network: Any) -> None:
-        """`network` is a transformers causal language model, with or without adapters inside it."""
+    def __init__(self, network: Any, device: torch.device, dtype: torch.dtype, mixed: bool = False) -> None:
+        """`network` is a transformers language model. With `mixed`, its weights are wider than `dtype`."""
         super().__init__()
-        self.network = network
+        self.network, self.device, self.dtype, self.mixed = network, device, dtype, mixed
         # Without gradients a long row costs little memory, and reads each weight less often.
-        self.row_tokens = 1024 if self.device.type == "cpu" else 4096
+        self.row_tokens = 1024 if devices.is_cpu(device) else 4096
         self.fast = False
+        self.short_length = short_length(network.config)
+        # From the passes that this process needs to those that it makes. Shards must all make as many.
+        self.agreed_passes: Callable[[int], int] = lambda needed: needed
+        self._own_attention = network.config.get_text_config()._attn_implementation
+        self._own_options = set(inspect.signature(network.forward).parameters)
+        fuse_blocks(network)
 
     @property
-    def device(self) -> torch.device:
-        return torch.device(self.network.device)
+    def lanes(self) -> int:
+        # LongRoPE keeps the frequencies of the current pass in the network.
+        return available_lanes(self.device) if self.short_length is None else 1
 
-    def forward(self, spans: Sequence[Span], memory: Memory | None = None) -> Tensor:
-        """Each continuation's summed log-probability, in fp32. The spans make one row."""
-        per_token = self._fast(spans, memory) if self.fast else self._plain(spans)
-        return torch.stack([own.sum() for own in per_token.split([len(span.continuation) for span in spans])])
+    def use(self, fast: bool) -> None:
+        """Switches between the fast path and the model's own pass."""
+        self.fast = fast
+        self.use_attention(IMPLEMENTATION if fast else self._own_attention)
+        for layer in lora_layers(self.network).values():
+            layer.fused = fast
+
+    def use_attention(self, implementation: str) -> None:
+        # Set on the text's configuration alone, since a tower for images may not have the same ones.
+        self.network.config.get_text_config()._attn_implementation = implementation
+
+    def forward(
+        self, spans: Sequence[Span], memory: Memory | None = None, measure: PerToken | None = None
+    ) -> Tensor:
+        """Each continuation's summed log-probability in fp32 or, with a `measure`, its figure for each token.
+
+        The spans make one row.
+        """
+        passes: dict[object, list[int]] = defaultdict(list)
+        for index, span in enumerate(spans):
+            passes[self.is_long(len(span.inputs)) if self.fast else span.inputs].append(index)
+        found: dict[int, Tensor] = {}
+        for indices in passes.values():
+            own = [spans[index] for index in indices]
+            figures = self._one_pass(own, memory, measure or token_log_probs)
+            found.update(zip(indices, figures.split([len(span.continuation) for span in own]), strict=True))
+        ordered = [found[index] for index in range(len(spans))]
+        result = torch.cat(ordered) if measure else torch.stack([own.sum() for own in ordered])
+        for _ in range(self.agreed_passes(len(passes)) - len(passes)):
+            result = result + 0 * self._one_pass([FILLER], None, token_log_probs).sum()
+        return result
+
+    def is_long(self, tokens: int) -> bool:
+        """A long sequence can share neither a pass nor a prefix with a short one."""
+        return self.short_length is not None and tokens > self.short_length
 
     def score(
         self, groups: Sequence[Sequence[Span]], alone: bool = True
     ) -> Iterator[tuple[int, list[float]]]:
         """Each group's index and log-probabilities, without gradients, in the order that shares the most.
 
-        Unless this process works `alone`, it makes exactly one pass for each of `rows`.
+        Unless this process works `alone`, it is called exactly once for each of `rows`.
         """
         memory = Memory()
-        if not (alone and self.fast and available_lanes(self.device) > 1 and len(groups) >= GROUPS_FOR_LANES):
+        if not (alone and self.fast and self.lanes > 1 and len(groups) >= GROUPS_FOR_LANES):
             yield from chain.from_iterable(self._scored(self.rows(groups), groups, memory))
             return
         sequences = [sorted(span.inputs for span in group) for group in groups]
@@ -88,9 +127,9 @@ class Scorer(nn.Module):
         """The log-probability, and for each token whether it is the likeliest one at its place."""
 
         def both(logits: Tensor, targets: Tensor) -> Tensor:
-            return torch.stack([_log_probs(logits, targets), logits.argmax(-1) == targets], dim=1)
+            return torch.stack([token_log_probs(logits, targets), logits.argmax(-1) == targets], dim=1)
 
-        per_token = self._fast([span], None, both) if self.fast else self._plain([span], both)
+        per_token = self([span], measure=both)
         return per_token[:, 0].sum().item(), per_token[:, 1].bool().tolist()
 
     def rows(self, groups: Sequence[Sequence[Span]]) -> list[list[int]]:
@@ -100,33 +139,55 @@ class Scorer(nn.Module):
 
     def hidden_states(self, tokens: Sequence[int], positions: Sequence[int], layout: Layout) -> Tensor:
         """The final states of the places that the layout wants."""
-        output = self.network.base_model(
-            input_ids=torch.tensor([tokens], device=self.device),
-            position_ids=torch.tensor([positions], device=self.device),
-            use_cache=False,
-            layout=layout,
-        )
+        with self._precision():
+            output = self.network.base_model(
+                input_ids=torch.tensor([tokens], device=self.device),
+                position_ids=torch.tensor([positions], device=self.device),
+                use_cache=False,
+                layout=layout,
+            )
         states: Tensor = output.last_hidden_state[0]
         return states if layout.wanted is None or is_fused(self.network.config) else states[layout.wanted]
 
     def logits(self, states: Tensor) -> Tensor:
-        logits = linear(self.network.get_output_embeddings(), states).float()
-        cap = getattr(self.network.config.get_text_config(), "final_logit_softcapping", None)
+        with self._precision():
+            return self.finished_logits(linear(self.network.get_output_embeddings(), states))
+
+    def finished_logits(self, raw: Tensor) -> Tensor:
+        """What models do to the result of their output layer. The check on loading finds any that do more."""
+        config, logits = self.network.config.get_text_config(), raw.float()
+        scale = (getattr(config, "logit_scale", None) or 1) / (getattr(config, "logits_scaling", None) or 1)
+        if scale != 1:
+            logits = logits * scale
+        cap = getattr(config, "final_logit_softcapping", None)
         return torch.tanh(logits / cap) * cap if cap else logits
 
-    def choose_path(self) -> None:
-        """Take the fast path only if it gives what the model's own forward pass gives."""
-        original = self.network.config._attn_implementation
-        fuse_blocks(self.network)
-        problem = self._fast_path_problem()
-        self.fast = problem is None
-        if problem:
-            self.network.set_attn_implementation(original)
-            log.warning("Using this model's own, slower forward pass: on the fast path, %s.", problem)
+    def own_pass(self, input_ids: Tensor, last: int, **options: Any) -> Any:
+        """The model's own forward pass, given the options that it takes. Only the `last` logits are needed."""
+        # Given a number, the model takes a slice, and for that torch copies the whole output layer.
+        options["logits_to_keep"] = torch.arange(
+            input_ids.shape[1] - last, input_ids.shape[1], device=self.device
+        )
+        taken = {name: value for name, value in options.items() if name in self._own_options}
+        with self._precision():
+            return self.network(input_ids=input_ids, **taken)
 
-    def _fast(
-        self, spans: Sequence[Span], memory: Memory | None = None, measure: PerToken = _log_probs
-    ) -> Tensor:
+    def _precision(self) -> AbstractContextManager[Any]:
+        """Autocast serves only fp32 weights that train. Others already have the format of the arithmetic.
+
+        Its rules differ between devices, and without it a pass has the same formats on all of them.
+        """
+        if not self.mixed:
+            return torch.autocast(self.device.type, enabled=False)
+        # Its cache would hold a 16-bit copy of every weight, even where activations are recomputed.
+        return torch.autocast(self.device.type, self.dtype, cache_enabled=False)
+
+    def _one_pass(self, spans: Sequence[Span], memory: Memory | None, measure: PerToken) -> Tensor:
+        if not self.fast:
+            return self._plain(spans, measure)
+        return self._packed(spans, None if self.is_long(len(spans[0].inputs)) else memory, measure)
+
+    def _packed(self, spans: Sequence[Span], memory: Memory | None, measure: PerToken) -> Tensor:
         sequences = [span.inputs for span in spans]
         row = pack(sequences, memory.known([span.prefix for span in spans]) if memory else 0)
         places = [
@@ -138,7 +199,7 @@ class Scorer(nn.Module):
         if memory:
             memory.tokens = max(sequences)
         targets = torch.tensor([token for span in spans for token in span.continuation], device=self.device)
-        limit = logits_per_chunk(self.device.type)
+        limit = logits_per_chunk(devices.kind(self.device))
         chunk = max(1, limit // self.network.get_output_embeddings().weight.shape[0])
 
         def measured(states: Tensor, targets: Tensor) -> Tensor:
@@ -150,45 +211,14 @@ class Scorer(nn.Module):
         pieces = zip(states.split(chunk), targets.split(chunk), strict=True)
         return torch.cat([checkpoint(measured, *piece, use_reentrant=False) for piece in pieces])
 
-    def _plain(self, spans: Sequence[Span], measure: PerToken = _log_probs) -> Tensor:
-        pieces = []
-        for span in spans:
-            output = self.network(input_ids=torch.tensor([span.inputs], device=self.device), use_cache=False)
-            logits = output.logits[0, len(span.prefix) - 1 :].float()
-            targets = torch.tensor(span.continuation, device=self.device)
-            pieces.append(measure(logits, targets))
-        return torch.cat(pieces)
-
-    @torch.no_grad()
-    def _fast_path_problem(self) -> str | None:
-        config = self.network.config.get_text_config()
-        kinds = set(getattr(config, "layer_types", None) or ())
-        if unknown := kinds - {"full_attention", "sliding_attention"}:
-            return f"there is no {', '.join(sorted(unknown))}"
-        drawn = torch.randint(config.vocab_size, (24,), generator=torch.Generator().manual_seed(0)).tolist()
-        prefix, other = tuple(drawn[:6]), tuple(drawn[6:10])
-        spans = [
-            Span(prefix, tuple(drawn[10:15])),
-            Span(prefix, tuple(drawn[15:20])),
-            Span(other, tuple(drawn[20:])),
-        ]
-        expected = self._plain(spans)
-        try:
-            self.network.set_attn_implementation(IMPLEMENTATION)
-            error = (self._fast(spans) - expected).abs().max().item()
-            probe = PackedRow(pack([prefix]), [0], self.device)
-            self.hidden_states(prefix, range(len(prefix)), probe)
-        except Exception as failure:  # An architecture may fail in any way when its attention is replaced.
-            return f"it fails ({first_line(failure)})"
-        if not probe.windows_seen:
-            return "its attention cannot be replaced"
-        # A window is longer than this check's input, so a model that hides it in a mask would pass unnoticed.
-        if (
-            getattr(config, "sliding_window", None)
-            and kinds != {"full_attention"}
-            and probe.windows_seen == {None}
-        ):
-            return "its sliding window is not applied"
-        if not error <= TOLERANCE[self.network.dtype]:
-            return f"log-probabilities differ by {error:.2g}"
-        return None
+    def _plain(self, spans: Sequence[Span], measure: PerToken) -> Tensor:
+        """The spans have the same inputs, as the options of an exam question do."""
+        tokens = torch.tensor([spans[0].inputs], device=self.device)
+        scored = max(len(span.continuation) for span in spans)
+        logits = self.own_pass(tokens, scored, use_cache=False).logits[0]
+        return torch.cat(
+            [
+                measure(logits[-len(span.continuation) :].float(), tokens.new_tensor(span.continuation))
+                for span in spans
+            ]
+        )

@@ -9,8 +9,10 @@ from preceptor.errors import ModelUnavailable, UsageError, first_line
 from preceptor.files import Json, digest, file_digest, read_json
 from preceptor.remote import RemoteModel, is_url, public_url
 from preceptor.runs import is_run, open_run
+from preceptor.settings import Precision
 
 ADAPTER_CONFIG = "adapter_config.json"
+EXPORT_FILE = "export.json"
 MODEL_FILES = ("*.safetensors", "*.bin", "*config.json", "tokenizer.*", "*.jinja")
 
 
@@ -42,6 +44,9 @@ class ModelSource:
     run: Path | None = None
     quantize: bool = False
     system: str | None = None
+    # Whether it was trained to reason before it answers.
+    thinking: bool = False
+    precision: Precision = "auto"
 
     @property
     def weights(self) -> Base:
@@ -62,18 +67,21 @@ class ModelSource:
         return {"hub id": None if self.base.sha256 else self.base.location, "sha256": content}
 
 
-def find_model(model: str | Path, quantize: bool = False) -> ModelSource:
+def find_model(model: str | Path, quantize: bool = False, precision: Precision = "auto") -> ModelSource:
     name = str(model)
     if is_url(name):
         return ModelSource(name, None)
     folder = Path(name).expanduser()
     source = _from_run(name, folder) if is_run(folder) else _from_weights(name, folder)
-    return replace(source, quantize=source.quantize or quantize)
+    if precision == "int8" and (quantize or source.quantize):
+        cause = "--quantize asks for" if quantize else f"{name} was trained on"
+        raise UsageError(f"{cause} 4-bit weights, so leave out --precision int8.")
+    return replace(source, quantize=source.quantize or quantize, precision=precision)
 
 
-def find_local_model(model: str | Path, quantize: bool = False) -> ModelSource:
+def find_local_model(model: str | Path, quantize: bool = False, precision: Precision = "auto") -> ModelSource:
     """For work that needs the weights. A URL is refused before anything else is done."""
-    source = find_model(model, quantize)
+    source = find_model(model, quantize, precision)
     return replace(source, base=source.weights)
 
 
@@ -111,8 +119,9 @@ def _from_run(name: str, folder: Path) -> ModelSource:
     if "base" not in run.record:
         raise UsageError(f"{folder} holds results, not a model.")
     stored, quantize, system = (run.record[key] for key in ("base", "quantize", "system"))
+    thinking = run.record.get("thinking", False)
     if not (folder / ADAPTER_CONFIG).is_file():
-        return ModelSource(name, _local_base(folder), run=folder, system=system)
+        return ModelSource(name, _local_base(folder), run=folder, system=system, thinking=thinking)
     if "model" in stored:
         base = Base(stored["model"], stored["revision"])
     else:
@@ -125,7 +134,7 @@ def _from_run(name: str, folder: Path) -> ModelSource:
             raise UsageError(
                 f"{base.location} is no longer the model that {folder} was trained on. Restore it."
             )
-    return ModelSource(name, base, folder, folder, quantize, system)
+    return ModelSource(name, base, folder, folder, quantize, system, thinking)
 
 
 def _from_weights(name: str, folder: Path) -> ModelSource:
@@ -137,7 +146,8 @@ def _from_weights(name: str, folder: Path) -> ModelSource:
             )
         return ModelSource(name, _from_weights(base, Path(base)).base, adapter=folder)
     if (folder / "config.json").is_file():
-        return ModelSource(name, _local_base(folder))
+        exported = read_json(folder / EXPORT_FILE) if (folder / EXPORT_FILE).is_file() else {}
+        return ModelSource(name, _local_base(folder), thinking=exported.get("thinking", False))
     if folder.exists():
         raise UsageError(f"{name} is not a model: it is neither a run nor a folder with a config.json.")
     # A mistyped path should not be sent to the hub as if it were a model's name.

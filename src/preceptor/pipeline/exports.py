@@ -8,7 +8,7 @@ from preceptor.errors import PreceptorError, UsageError
 from preceptor.evaluate.memorisation import audit
 from preceptor.evaluate.settings import AuditSettings
 from preceptor.files import Json
-from preceptor.model.export import ExportSettings, write_export
+from preceptor.model.export.settings import ExportSettings
 from preceptor.model.source import find_local_model
 from preceptor.report.sentences import audit_findings
 
@@ -34,5 +34,7 @@ def export(run: str | Path, out: Path | None, settings: ExportSettings) -> Json:
                 "with --scrub or, if they may be shared, add --allow-identifiers."
             )
         return audit_findings(summary)
+
+    from preceptor.model.export.folder import write_export
 
     return write_export(source, out or beside.with_name(f"{beside.name}-export"), settings, audited)

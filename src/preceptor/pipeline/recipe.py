@@ -14,7 +14,7 @@ from preceptor.data.yaml_text import read_yaml
 from preceptor.errors import UsageError, choices
 from preceptor.evaluate.settings import EvalSettings
 from preceptor.replies import GenerationSettings
-from preceptor.settings import Settings, listed
+from preceptor.settings import Precision, Settings, listed
 from preceptor.train.settings import DpoSettings, PretrainSettings, TrainSettings
 from preceptor.triage.settings import SweepSettings
 
@@ -48,6 +48,7 @@ class RecipeSettings(DataSettings):
     quantize: bool | None = Field(
         None, description="Use 4-bit weights in every stage that does not say otherwise."
     )
+    precision: Precision = Field("auto", description="The number format of every stage without its own.")
     scrub: bool = Field(
         False, description="Replace the identifiers in the splits before anything is written."
     )
@@ -160,9 +161,8 @@ def _stage(
         return next((stage for stage in reversed(earlier) if stage.kind in kinds), None)
 
     models, data = _names(values.pop("model", []), where), _names(values.pop("data", []), where)
-    inherited: dict[str, Any] = (
-        {} if kind == "curate" else {"seed": recipe.seed, "quantize": bool(recipe.quantize)}
-    )
+    shared = {"seed": recipe.seed, "quantize": bool(recipe.quantize), "precision": recipe.precision}
+    inherited: dict[str, Any] = {} if kind == "curate" else shared
     if kind == "control":
         # The same start, pairs and settings as the DPO stage: only the objective differs.
         if not (dpo := latest("dpo")) or not isinstance(dpo.settings, DpoSettings):

@@ -85,7 +85,7 @@ def _arm(name: str, chats: Sequence[Chat], reading: DataSettings, settings: Stud
         return _Arm(REFERENCE, answers=[chat.reference for chat in chats])
     file, _, column = (name, "", "") if name.lower().endswith(TABLES) else name.rpartition(":")
     if not file.lower().endswith(TABLES):
-        source = find_model(name, settings.quantize)
+        source = find_model(name, settings.quantize, settings.precision)
         return _Arm(source.label, source)
     table = read_table(Path(file).expanduser(), reading.named_columns())
     column = column or ("prediction" if "prediction" in table.headings else table.find("answer") or "")

@@ -69,8 +69,9 @@ def export_card(record: Json | None, dtype: str, warnings: list[str], audit: lis
             *stages,
             "",
             *(f"**Warning.** {note}\n" for note in notes),
-            "Load the folder with transformers or vLLM, or run `ollama create NAME` in it. The chat template "
-            "adds the system prompt that the model was trained with, unless a conversation brings its own.",
+            "Load the folder with transformers or vLLM. If it has a `model.gguf`, give that to llama.cpp, "
+            "or run `ollama create NAME` here. The chat template keeps the thinking mode that the model was "
+            "trained with, and adds its system prompt unless a conversation brings its own.",
             "",
             "## Memorisation",
             "",

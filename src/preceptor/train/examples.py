@@ -8,6 +8,7 @@ from preceptor.data.records import Chat, Preference, Skip, counted
 from preceptor.errors import UsageError
 from preceptor.model.packing import fresh_tokens
 from preceptor.model.render import Renderer
+from preceptor.replies import split_reasoning
 from preceptor.train import schedule
 from preceptor.train.memory import Workload
 from preceptor.train.objectives import Example
@@ -40,6 +41,14 @@ def fitting_examples(
     return examples, kept
 
 
+def mostly_reasoned(records: Records) -> bool:
+    """Whether most answers come with reasoning, so that the trained model should be asked for it."""
+    answers = [
+        record.chosen[0] if isinstance(record, Preference) else record.messages[-1] for record in records
+    ]
+    return 2 * sum(bool(split_reasoning(answer["content"])[0]) for answer in answers) > len(answers)
+
+
 def packed_length(example: Example) -> int:
     return fresh_tokens(sorted(span.inputs for span in example.spans))
 
@@ -51,7 +60,10 @@ def workload(examples: Sequence[Example], settings: TrainSettings) -> Workload:
         fresh_tokens(sorted(span.inputs for index in batch for span in examples[index].spans))
         for batch in islice(batches, BATCHES_SIZED)
     )
-    return Workload(max(map(packed_length, examples)), max(scored), max(packed))
+    repeated = max(
+        sum(len(span.inputs) for span in example.spans) - packed_length(example) for example in examples
+    )
+    return Workload(max(map(packed_length, examples)), max(scored), max(packed), repeated)
 
 
 def _conversation(chat: Chat, renderer: Renderer, max_length: int, skipped: Counter[str]) -> Example:

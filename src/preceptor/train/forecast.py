@@ -2,19 +2,20 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import torch
-import transformers
 
 from preceptor.data.corpus.parts import Source
 from preceptor.data.records import Dataset
 from preceptor.data.splits import hold_out
 from preceptor.files import Json
+from preceptor.model import devices
+from preceptor.model.architecture import context_length
 from preceptor.model.hardware import GIB, Hardware
 from preceptor.model.lanes import available_lanes
-from preceptor.model.load import context_length, loading, read_renderer
+from preceptor.model.load import read_renderer
 from preceptor.model.source import ModelSource
+from preceptor.model.weights import loading, read_config
 from preceptor.train.corpus import GENERAL, MEDICAL, documents
 from preceptor.train.examples import Records, fitting_examples, packed_length, workload
 from preceptor.train.memory import Footprint, Workload
@@ -27,24 +28,24 @@ SAMPLED_CHARACTERS = 1_000_000
 
 class Forecaster:
     def __init__(self, source: ModelSource, settings: TrainSettings, machine: DryRun) -> None:
-        base = source.weights
-        with loading(source):
-            config = transformers.AutoConfig.from_pretrained(base.location, **base.loading_options())
-            self._renderer = read_renderer(source)
-            with torch.device("meta"):
-                network: Any = transformers.AutoModelForCausalLM.from_config(config)
+        config, self._renderer = read_config(source), read_renderer(source)
         self._settings = settings.model_copy(update={"quantize": source.quantize})
         self._length = min(settings.max_length, context_length(config))
         if machine.gpu_memory:
-            device, dtype, self._memory = torch.device("cuda"), torch.bfloat16, int(machine.gpu_memory * GIB)
+            device, self._memory = torch.device("cuda"), int(machine.gpu_memory * GIB)
+            dtype = torch.float32 if settings.precision == "fp32" else torch.bfloat16
         else:
             hardware = Hardware.detect()
-            device, dtype = hardware.device, hardware.dtype(config)
+            with loading(source):
+                device, dtype = hardware.device, hardware.arithmetic(config, settings.precision)
             self._memory = (
                 int(machine.memory * GIB) if machine.memory else hardware.usable_memory(settings.processes)
             )
         self._lanes = available_lanes(device)
-        self._footprint = Footprint.of(network, device.type, dtype, self._settings, settings.processes)
+        with loading(source):
+            self._footprint = Footprint.of(
+                config, devices.kind(device), dtype, self._settings, settings.processes
+            )
 
     def of_records(self, dataset: Dataset, records: Records) -> Json:
         skipped = Counter(dataset.skipped)

@@ -15,15 +15,17 @@ from preceptor.data.origins import Origin
 from preceptor.data.records import Dataset, Preference, counted, system_of
 from preceptor.data.splits import hold_out
 from preceptor.files import Json, flush, write_jsonl, write_text
-from preceptor.model.adapters import add_adapter, save_adapter
+from preceptor.model.adapter_files import write_adapter
+from preceptor.model.adapters import add_adapter, joined_adapter
 from preceptor.model.load import Model, load_model
 from preceptor.model.source import Base, ModelSource
 from preceptor.report.card import model_card
 from preceptor.runs import Run, open_run
 from preceptor.train.checkpoint import Position
-from preceptor.train.examples import Records, fitting_examples
+from preceptor.train.examples import Records, fitting_examples, mostly_reasoned, workload
 from preceptor.train.findings import degeneration, warnings_about
 from preceptor.train.loop import Trainer
+from preceptor.train.memory import Workload
 from preceptor.train.objectives import likelihood, preference
 from preceptor.train.settings import DpoSettings, TrainSettings
 from preceptor.train.world import World, gather_trained, held_share
@@ -38,8 +40,11 @@ def train(run: Run, source: ModelSource, dataset: Dataset, records: Records, set
     def conclude() -> None:
         # The trained model has left memory by now. One that had to be sharded would not fit in one process.
         if pairs and not settings.shard:
-            saved = {"base": Base(str(run.folder))} if settings.full else {"adapter": run.folder}
-            after = replace(source, **{"name": str(run.folder), "adapter": None, **saved})  # type: ignore[arg-type]
+            saved: dict[str, object] = (
+                {"base": Base(str(run.folder))} if settings.full else {"adapter": run.folder}
+            )
+            saved |= {"name": str(run.folder), "thinking": run.record["thinking"]}
+            after = replace(source, **{"adapter": None, **saved})  # type: ignore[arg-type]
             warning = degeneration(run, source, after, pairs)
             summary["degenerate"] = bool(warning)
             summary["warnings"] += filter(None, [warning])
@@ -52,14 +57,16 @@ def _fit(
     run: Run, source: ModelSource, dataset: Dataset, records: Records, settings: TrainSettings
 ) -> tuple[Json, Records]:
     """The summary, and the records that fitted, those for validation first."""
-    model = load_model(source, all_trainable=settings.full)
+    model = load_for_training(source, settings)
     max_length = min(settings.max_length, model.context_length)
     skipped = Counter(dataset.skipped)
     examples, kept = fitting_examples(records, model.renderer, max_length, skipped)
     training, validation = hold_out(kept, settings.validation, settings.seed)
     log.info("Training on %d examples and validating on %d.", len(training), len(validation))
 
-    trainer = new_trainer(model, settings, run)
+    # DPO only ranks answers, so pairs without reasoning leave a model's habit as it is.
+    model.renderer.thinking = mostly_reasoned(kept) or (source.thinking and isinstance(settings, DpoSettings))
+    trainer = new_trainer(model, settings, run, workload([examples[i] for i in training], settings))
     if isinstance(settings, DpoSettings):
         examples = trainer.with_reference(examples)
     label = run.record["command"].upper()
@@ -90,7 +97,7 @@ def save(
     """Save the model, record what it is and what it has seen, and begin its summary."""
     model, run, settings, source = trainer.model, trainer.run, trainer.settings, trainer.model.source
     processes = {"processes": trainer.world.size, "weights_per_process": held_share(model.network)}
-    gather_trained(model.network, trainer.world)
+    gather_trained(model.network, trainer.world, every=settings.full)
 
     def write() -> None:
         _save_model(model, run, settings)
@@ -124,7 +131,12 @@ def finish(run: Run, summary: Json) -> None:
     run.finish(summary)
 
 
-def new_trainer(model: Model, settings: TrainSettings, run: Run) -> Trainer:
+def load_for_training(source: ModelSource, settings: TrainSettings) -> Model:
+    shards = World.current().size if settings.shard else 1
+    return load_model(source, all_trainable=settings.full, shards=shards)
+
+
+def new_trainer(model: Model, settings: TrainSettings, run: Run, work: Workload) -> Trainer:
     described, processes = model.describe(), World.current().size
     sharing = f"; {processes} processes, {'sharded' if settings.shard else 'replicated'}" * (processes > 1)
     log.info("Using %s; %s%s.", described["hardware"], described["dtype"], sharing)
@@ -136,9 +148,9 @@ def new_trainer(model: Model, settings: TrainSettings, run: Run) -> Trainer:
             model.network, settings.targets, settings.rank, settings.alpha or 2 * settings.rank, dropout
         )
     if not isinstance(settings, DpoSettings):
-        return Trainer(model, likelihood, settings, run)
+        return Trainer(model, likelihood, settings, run, work)
     nll_weight = settings.nll_weight if settings.loss == "sigmoid+nll" else 0
-    return Trainer(model, partial(preference, beta=settings.beta, nll_weight=nll_weight), settings, run)
+    return Trainer(model, partial(preference, beta=settings.beta, nll_weight=nll_weight), settings, run, work)
 
 
 def _save_model(model: Model, run: Run, settings: TrainSettings) -> None:
@@ -148,7 +160,9 @@ def _save_model(model: Model, run: Run, settings: TrainSettings) -> None:
     if settings.full:
         model.network.save_pretrained(run.folder)
     else:
-        save_adapter(model.network, model.adapter, model.source.weights, run.folder)
+        write_adapter(
+            joined_adapter(model.network, model.adapter), model.config, model.source.weights, run.folder
+        )
         generation.to_json_file(run.folder / "generation_config.json")
     model.renderer.tokenizer.save_pretrained(run.folder)
 

@@ -11,11 +11,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, count, islice
 
 import torch
-from accelerate import Accelerator
-from accelerate.state import AcceleratorState
 from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 from torch.utils.checkpoint import checkpoint
@@ -23,42 +21,46 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 
 from preceptor.errors import PreceptorError, UsageError
 from preceptor.files import Json, as_jsonl, read_json, write_json, write_jsonl
+from preceptor.model import devices
 from preceptor.model.adapters import new_adapter_off, set_adapter_dropout
+from preceptor.model.checks import check_gradients
 from preceptor.model.hardware import GIB
-from preceptor.model.lanes import are_even, available_lanes, in_lanes
+from preceptor.model.lanes import are_even, in_lanes
 from preceptor.model.load import Model
-from preceptor.model.packing import rows_of, share_out
+from preceptor.model.packing import FILLER, rows_of, share_out
 from preceptor.progress import progress
 from preceptor.runs import METRICS_FILE, Run
 from preceptor.train import schedule
 from preceptor.train.checkpoint import Position, load_checkpoint, save_checkpoint
-from preceptor.train.examples import workload
 from preceptor.train.memory import Footprint, Plan, Workload
 from preceptor.train.objectives import Example, Objective, Totals
 from preceptor.train.settings import TrainSettings
-from preceptor.train.world import FILLER, World, accumulating, shard, whole
+from preceptor.train.world import World, accumulating, shard, whole
 
 log = logging.getLogger(__name__)
 SECONDS_BETWEEN_CHECKPOINTS = 180
 # An estimate of memory may be this much too high.
 ESTIMATE_MARGIN = 1.2
-PRECISION = {torch.float32: "no", torch.bfloat16: "bf16", torch.float16: "fp16"}
 
 
 class Trainer:
-    def __init__(self, model: Model, objective: Objective, settings: TrainSettings, run: Run) -> None:
+    def __init__(
+        self, model: Model, objective: Objective, settings: TrainSettings, run: Run, work: Workload
+    ) -> None:
         self.model, self.objective, self.settings, self.run = model, objective, settings, run
         self.world = World.current()
         if settings.shard:
-            shard(model)
+            shard(model, self.world)
         self.weights = {
             name: weight for name, weight in model.network.named_parameters() if weight.requires_grad
         }
-        # Accelerate keeps one precision per process, and the last model may have needed another.
-        AcceleratorState._reset_state(reset_partial_state=True)
-        self.accelerator = Accelerator(
-            cpu=model.hardware.device.type == "cpu", mixed_precision=PRECISION[model.dtype]
-        )
+        self._recomputes = False
+        self.plan_memory(work)
+        if model.scorer.fast:
+            check_gradients(model.scorer, self.world.any_problem)
+            # The model's own pass needs more memory.
+            if not model.scorer.fast:
+                self.plan_memory(work)
         groups = [
             {
                 "params": [w for w in self.weights.values() if w.ndim > 1],
@@ -66,15 +68,15 @@ class Trainer:
             },
             {"params": [w for w in self.weights.values() if w.ndim <= 1], "weight_decay": 0},
         ]
-        self._row_tokens, self._lanes = settings.row_tokens or model.scorer.row_tokens, 1
         model.scorer.row_tokens = settings.row_tokens or model.scorer.row_tokens
-        # This adds mixed precision and no more. Left to itself, Accelerate would replicate a sharded model.
-        self.scorer = self.accelerator.prepare_model(
-            model.scorer, device_placement=False, evaluation_mode=True
-        )
+        self.scorer: torch.nn.Module = model.scorer
         if self.world.size > 1 and not settings.shard:
-            self.scorer = DistributedDataParallel(self.scorer, broadcast_buffers=False, init_sync=False)
-        self.optimizer = self.accelerator.prepare_optimizer(torch.optim.AdamW(groups, fused=True))
+            # A row may leave weights unused, such as the experts that none of its tokens chose.
+            self.scorer = DistributedDataParallel(
+                self.scorer, broadcast_buffers=False, init_sync=False, find_unused_parameters=True
+            )
+        self.optimizer = torch.optim.AdamW(groups, fused=True)
+        self.scaler = torch.GradScaler(model.hardware.device.type, enabled=model.dtype == torch.float16)
         self.position = Position()
         self._checkpoint = run.work / "checkpoint.safetensors"
         self._clock = time.perf_counter()
@@ -105,10 +107,8 @@ class Trainer:
         validation: Sequence[Example],
         label: str,
         order: schedule.Order = schedule.shuffled,
-        work: Workload | None = None,
     ) -> Position:
         settings, steps = self.settings, schedule.total_steps(len(training), self.settings)
-        self.plan_memory(work or workload(training, settings))
         self._resume()
         if validation and not self.position.metrics:
             self._validate(validation)
@@ -138,6 +138,10 @@ class Trainer:
     def accumulate(self, batch: Sequence[Example]) -> dict[str, float]:
         """Add the batch's gradient, one packed row at a time, and return its figures."""
         sequences = [[span.inputs for span in example.spans] for example in batch]
+        if not self.model.scorer.fast:
+            # The model's own pass shares nothing, so rows are filled as if no sequences began alike.
+            numbers = count()
+            sequences = [[(next(numbers), *each[1:]) for each in own] for own in sequences]
         shares, loads = share_out(sequences, self._lanes)
         if self._lanes > 1 and are_even(loads):
             parts = self._accumulate_in_lanes(
@@ -149,7 +153,7 @@ class Trainer:
                 with accumulating(self.scorer, last=number == len(rows)):
                     figures = self._row_figures(batch, row)
                     # torch averages the processes' gradients, and shares of one batch have to add up.
-                    self.accelerator.backward(figures["loss"] * self.world.size)
+                    self.scaler.scale(figures["loss"] * self.world.size).backward()
                 parts.append({name: share.detach() for name, share in figures.items()})
         totals = defaultdict[str, float](float)
         for own in self.world.gathered(
@@ -197,10 +201,12 @@ class Trainer:
         figures = self.accumulate(batch)
         set_adapter_dropout(self.model.network, active=False)
         limit = self.settings.max_grad_norm or math.inf
-        norm = float(whole(self.accelerator.clip_grad_norm_(self.weights.values(), limit)))
+        self.scaler.unscale_(self.optimizer)
+        norm = float(whole(torch.nn.utils.clip_grad_norm_(self.weights.values(), limit)))
         # In fp16 an overflowing gradient is routine: the loss scaler skips that step.
-        self._require_finite(figures["loss"] + (0 if self.accelerator.scaler else norm))
-        self.optimizer.step()
+        self._require_finite(figures["loss"] + (0 if self.scaler.is_enabled() else norm))
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
         self.optimizer.zero_grad()
         position.step += 1
         position.examples += len(batch)
@@ -238,34 +244,36 @@ class Trainer:
 
     def _save(self) -> None:
         self._count_time()
-        if self.accelerator.scaler:
-            self.position.loss_scaler = self.accelerator.scaler.state_dict()
+        self.position.loss_scaler = self.scaler.state_dict()
         save_checkpoint(self._checkpoint, self.weights, self.optimizer, self.position, self.world)
 
     def _resume(self) -> None:
         if self.world.on_main(self._checkpoint.exists):
             self.position = load_checkpoint(self._checkpoint, self.weights, self.optimizer)
-            if self.accelerator.scaler and self.position.loss_scaler:
-                self.accelerator.scaler.load_state_dict(self.position.loss_scaler)
+            if self.position.loss_scaler:
+                self.scaler.load_state_dict(self.position.loss_scaler)
             log.info("Resuming after step %d.", self.position.step)
         self.world.on_main(lambda: write_jsonl(self.run.folder / METRICS_FILE, self.position.metrics))
 
     def plan_memory(self, work: Workload) -> Plan:
         """Size the rows, and recompute activations only if they would not fit otherwise."""
-        model, device = self.model, self.model.hardware.device
+        model = self.model
         settings = self.settings.model_copy(update={"quantize": model.source.quantize})
-        footprint = Footprint.of(model.network, device.type, model.dtype, settings, self.world.size)
+        device = devices.kind(model.hardware.device)
+        footprint = Footprint.of(model.config, device, model.dtype, settings, self.world.size)
+        footprint = replace(footprint, fast=model.scorer.fast)
         memory = min(
             self.world.gathered(model.hardware.usable_memory(int(os.environ.get("LOCAL_WORLD_SIZE", 1))))
         )
-        plan = footprint.plan(work, memory, available_lanes(device))
+        plan = footprint.plan(work, memory, model.scorer.lanes)
         if plan.peak > ESTIMATE_MARGIN * memory:
             raise UsageError(
                 f"Training needs about {plan.peak / GIB:.1f} GiB, and {memory / GIB:.1f} are free. "
                 f"Use {footprint.remedy(work, memory) or 'a smaller model'}."
             )
         self._row_tokens, self._lanes = plan.row_tokens, plan.lanes
-        if plan.recompute:
+        if plan.recompute and not self._recomputes:
+            self._recomputes = True
             log.info("Memory is short, so activations are recomputed in the backward pass.")
             # transformers' own switch works only in training mode, which would turn the model's dropout on.
             for layer in self.model.network.modules():

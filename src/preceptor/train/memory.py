@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
-from torch import nn
-from transformers.pytorch_utils import Conv1D
 
 from preceptor.model import causal
+from preceptor.model.architecture import Size, linear_layers, other_mixers, skeleton, widths
 from preceptor.model.block import is_fused
-from preceptor.model.hardware import GIB, Size
+from preceptor.model.experts import split_experts
+from preceptor.model.hardware import GIB
+from preceptor.model.quantized import BYTES
 from preceptor.model.score import logits_per_chunk
+from preceptor.model.weights import published_storage
 from preceptor.train.settings import TrainSettings
 
-# Four bits, and a 32-bit scale for every 64 weights.
-BYTES_PER_NF4 = 0.5625
 # Python and its libraries on a CPU; the context and the kernels' workspace on a GPU.
 RUNTIME = int(0.6 * GIB)
 # The allocator cannot reuse every gap between activations.
@@ -40,14 +40,19 @@ class Workload:
     longest: int
     scored: int
     batch: float = math.inf
+    # The most tokens that packing saves in one example. The model's own pass computes them again.
+    repeated: int = 0
 
 
 @dataclass(frozen=True)
 class Footprint:
     config: Any
+    size: Size
     # The name, inputs and outputs of each linear layer but the last.
     linear: list[tuple[str, int, int]]
-    other_weights: int
+    # Whether attention needs its scores in memory, since torch's fused kernels cannot compute it.
+    explicit_attention: bool
+    fast: bool
     device: str
     dtype: torch.dtype
     settings: TrainSettings
@@ -55,38 +60,39 @@ class Footprint:
 
     @classmethod
     def of(
-        cls, network: Any, device: str, dtype: torch.dtype, settings: TrainSettings, processes: int
+        cls, config: Any, device: str, dtype: torch.dtype, settings: TrainSettings, processes: int
     ) -> "Footprint":
-        """The network need not have weights: one on the meta device will do."""
-        output, linear, counted = network.get_output_embeddings(), [], set()
-        for name, layer in network.named_modules():
-            if isinstance(layer, nn.Linear | Conv1D) and layer is not output and ".lora_" not in name:
-                shape = (
-                    (layer.nx, layer.nf)
-                    if isinstance(layer, Conv1D)
-                    else (layer.in_features, layer.out_features)
-                )
-                linear.append((name.removesuffix(".base_layer").rpartition(".")[2], *shape))
-                counted.add(id(layer.weight))
-        others = sum(
-            weight.numel()
-            for name, weight in network.named_parameters()
-            if id(weight) not in counted and ".lora_" not in name
+        network, text = skeleton(config), config.get_text_config()
+        split_experts(network)
+        linear = [(name.rpartition(".")[2], *widths(layer)) for name, layer in linear_layers(network)]
+        eager = network.config.get_text_config()._attn_implementation == "eager"
+        explicit = eager or bool(getattr(text, "attn_logit_softcapping", None))
+        return cls(
+            config,
+            Size.of(config),
+            linear,
+            explicit,
+            not other_mixers(network),
+            device,
+            dtype,
+            settings,
+            processes,
         )
-        return cls(network.config.get_text_config(), linear, others, device, dtype, settings, processes)
 
     @property
     def weights(self) -> int:
         size = 4 if self.settings.full else self.dtype.itemsize
-        stored = self._linear_weights * (BYTES_PER_NF4 if self.settings.quantize else size)
-        return int((stored + self.other_weights * size) / self._shards)
+        storage = "nf4" if self.settings.quantize else published_storage(self.config)
+        rounded = self._linear_weights if storage and not (self.settings.full or self.settings.shard) else 0
+        stored = rounded * BYTES[storage or "nf4"] + (self.size.parameters - rounded) * size
+        return int(stored / self._shards)
 
     @property
     def loading(self) -> int:
         """A CPU maps the stored weights while it converts them, and lets them go if memory is short."""
         stored = getattr(self.config, "dtype", None) or torch.float32
         converts = self.settings.quantize or stored != (torch.float32 if self.settings.full else self.dtype)
-        mapped = stored.itemsize * (self._linear_weights + self.other_weights)
+        mapped = stored.itemsize * self.size.parameters
         return RUNTIME + self.weights + (mapped if converts and self.device == "cpu" else 0)
 
     def plan(self, work: Workload, memory: int, lanes: int = 1) -> Plan:
@@ -127,43 +133,69 @@ class Footprint:
             yield from (self._planned(work, size, 1, recompute) for size in sizes)
 
     def _planned(self, work: Workload, row_tokens: int, lanes: int, recompute: bool) -> Plan:
-        settings, config, size = self.settings, self.config, self.dtype.itemsize
+        settings, config = self.settings, self.config.get_text_config()
         adapted = [each for each in self.linear if not settings.targets or each[0] in settings.targets]
         trained = (
-            self._linear_weights + self.other_weights
+            self.size.parameters
             if settings.full
             else settings.rank * sum(inputs + outputs for _, inputs, outputs in adapted)
         )
         # fp32 gradients and two moments. An adapter adds itself, and each lane a sum and a row's gradient.
         state = 4 * trained * (3 + (not settings.full) + 2 * (lanes - 1)) / self._shards
+        if self.processes > 1 and not settings.shard:
+            # Replicas exchange their gradients through a second copy.
+            state += 4 * trained
+        longest = work.longest if self.fast else work.longest + work.repeated
         # A small batch does not fill its rows.
-        tokens = min(max(row_tokens, work.longest), max(work.batch, work.longest) / lanes)
-        layers = config.num_hidden_layers
-        per_layer = tokens * self._activations(work) * size
-        activations = (
-            layers * tokens * config.hidden_size * size + per_layer if recompute else layers * per_layer
-        )
-        scored = work.scored * tokens / work.longest
-        # The logits, their softmax and its gradient.
-        logits = 3 * 4 * min(scored * config.vocab_size, logits_per_chunk(self.device))
-        # Mixed precision keeps a 16-bit copy of each weight that trains.
-        copies = size * trained * (settings.full and size < 4 and not recompute)
-        peak = self.weights + state + copies + lanes * (FRAGMENTATION * (activations + per_layer) + logits)
-        return Plan(row_tokens, lanes, recompute, RUNTIME + int(peak))
+        tokens = max(longest, min(row_tokens, work.batch / lanes if self.fast else math.inf))
+        layers, size = config.num_hidden_layers, self.dtype.itemsize
+        per_layer = tokens * (self._activations() * size + self._attention(work))
+        between_layers = tokens * config.hidden_size * (4 if settings.full else size)
+        activations = layers * between_layers + per_layer if recompute else layers * per_layer
+        logits = work.scored * tokens / longest * config.vocab_size
+        if self.fast:
+            logits = min(logits, logits_per_chunk(self.device))
+        # The logits, their softmax and its gradient, each in fp32.
+        passes = lanes * (FRAGMENTATION * (activations + per_layer) + 3 * 4 * logits)
+        peak = RUNTIME + self.weights + state + self._copies(trained, recompute) + passes
+        return Plan(row_tokens, lanes, recompute, int(peak))
 
-    def _activations(self, work: Workload) -> float:
-        """The numbers that one layer keeps of one token for the backward pass."""
-        size, width = Size.of(self.config), self.config.hidden_size
-        if not is_fused(self.config):
-            return float(14 * width + 5 * size.inner_width)
+    def _copies(self, trained: int, recompute: bool) -> float:
+        """The bytes of weights that are held a second time, in another format or undivided."""
+        config, full, size = self.config.get_text_config(), self.settings.full, self.dtype.itemsize
+        layer, outside = (
+            self._linear_weights / config.num_hidden_layers,
+            self.size.parameters - self._linear_weights,
+        )
+        copies = 0.0
+        if size < 4:
+            # Each weight that trains is cast to 16 bits for a pass, and kept for the backward pass.
+            one_layer = trained / config.num_hidden_layers + (
+                config.vocab_size * config.hidden_size if full else 0
+            )
+            copies += size * (one_layer if recompute else trained)
+        if self.settings.shard:
+            # Two layers are gathered at a time, beside what lies outside the layers, with their gradients.
+            copies += (2 * layer + outside) * (8 if full else size)
+        return copies
+
+    def _activations(self) -> float:
+        """The numbers that one layer keeps of one token for the backward pass, but for attention's own."""
+        size, width = self.size, int(self.config.get_text_config().hidden_size)
+        if not (self.fast and is_fused(self.config)):
+            return (14 + 3 * size.experts_per_token) * width + 5 * size.inner_width
         kept = 2 * width + 2 * size.query_width + 3 * size.inner_width + 2 * width * self.settings.full
-        if self.device != "cpu":
-            return float(kept + 2 * width + 2 * size.query_width)
-        chances = (
-            self.config.num_attention_heads
-            * (min(work.longest, causal.LONGEST) + causal.QUERIES_PER_BLOCK)
-            / 2
-        )
-        return float(
-            kept + 2 * size.key_width + (chances if work.longest <= causal.LONGEST else size.query_width)
-        )
+        return kept + (2 * size.key_width if self.device == "cpu" else 2 * width + 2 * size.query_width)
+
+    def _attention(self, work: Workload) -> float:
+        """The bytes that one layer's attention keeps of one token."""
+        heads, size = self.size.heads, self.dtype.itemsize
+        if self.explicit_attention:
+            # Every score, and its probability in fp32 and in the format of the values.
+            return heads * work.longest * (4 + 2 * size)
+        if self.device == "mps":
+            # torch has no fused backward pass there, and keeps every probability in fp32.
+            return 4 * (heads * work.longest + 3 * self.size.query_width)
+        if self.device == "cpu" and self.fast and size == 4 and work.longest <= causal.LONGEST:
+            return size * heads * (work.longest + causal.QUERIES_PER_BLOCK) / 2
+        return size * self.size.query_width if self.device == "cpu" else 0

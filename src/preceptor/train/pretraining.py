@@ -14,14 +14,14 @@ from preceptor.files import Json, iter_jsonl, read_json, write_json
 from preceptor.metrics import measures
 from preceptor.metrics.intervals import estimate, paired_difference
 from preceptor.metrics.names import in_words
-from preceptor.model.load import Model, load_model
+from preceptor.model.load import Model
 from preceptor.model.packing import windows
 from preceptor.model.source import ModelSource
 from preceptor.progress import progress
 from preceptor.runs import Run
 from preceptor.train import schedule
 from preceptor.train.corpus import GENERAL, MEDICAL, Corpus
-from preceptor.train.job import finish, new_trainer, save
+from preceptor.train.job import finish, load_for_training, new_trainer, save
 from preceptor.train.loop import Trainer
 from preceptor.train.memory import Workload
 from preceptor.train.objectives import Example
@@ -35,7 +35,7 @@ Sources = Mapping[str, Sequence[Source]]
 
 
 def pretrain(run: Run, source: ModelSource, sources: Sources, settings: PretrainSettings) -> None:
-    model = load_model(source, all_trainable=settings.full)
+    model = load_for_training(source, settings)
     length, renderer = min(settings.max_length, model.context_length), model.renderer
     written = World.current().on_main(lambda: _tokenised(run, sources, model, settings))
     shards = [
@@ -47,7 +47,7 @@ def pretrain(run: Run, source: ModelSource, sources: Sources, settings: Pretrain
     mix = _mix(written, shards, mixture, settings)
     log.info("Training on %s.", ", ".join(f"{each['tokens']:,} tokens of {each['source']}" for each in mix))
 
-    trainer = new_trainer(model, settings, run)
+    trainer = new_trainer(model, settings, run, Workload(length, length))
     before = _measured(trainer, held_out, "before")
     # The curve is only a guide, so it makes do with a quarter of the held-out text.
     position = trainer.fit(
@@ -55,7 +55,6 @@ def pretrain(run: Run, source: ModelSource, sources: Sources, settings: Pretrain
         held_out.get(MEDICAL, [])[::4],
         "Pre-training",
         schedule.interleaved,
-        Workload(length, length),
     )
     after = _measured(trainer, held_out, "after")
 

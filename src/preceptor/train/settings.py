@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from preceptor.settings import Settings, listed, one_or_more
+from preceptor.settings import PrecisionSetting, Settings, listed, one_or_more
 
 
 class DryRun(Settings):
@@ -40,6 +40,7 @@ class TrainSettings(Settings):
     )
     full: bool = Field(False, description="Train all weights, not an adapter.")
     quantize: bool = Field(False, description="Keep the base model in 4 bits (QLoRA, NF4).")
+    precision: PrecisionSetting = "auto"
     schedule: Literal["cosine", "linear", "constant"] = Field("cosine", description="Learning-rate decay.")
     warmup: float = Field(0.05, ge=0, lt=1, description="Share of the steps over which the rate rises.")
     weight_decay: float = Field(0, ge=0, description="AdamW weight decay on matrices.")
@@ -66,7 +67,9 @@ class TrainSettings(Settings):
     )
 
     @model_validator(mode="after")
-    def _four_bit_weights_are_frozen(self) -> Self:
+    def _rounded_weights_are_frozen(self) -> Self:
+        if self.precision == "int8":
+            raise ValueError("--precision int8 is for inference. To train in less memory, use --quantize")
         if self.full and self.quantize:
             raise ValueError("4-bit weights cannot be trained, so choose either --full or --quantize")
         if self.shard and self.quantize:

@@ -134,7 +134,7 @@ def _train(
 
 
 def _trainable(model: str | Path, settings: TrainSettings) -> ModelSource:
-    source = find_model(model, settings.quantize)
+    source = find_model(model, settings.quantize, settings.precision)
     if source.weights and source.quantize and (settings.full or settings.shard):
         flag = "--full" if settings.full else "--shard"
         raise UsageError(

@@ -15,14 +15,14 @@ from torch.distributed.tensor import DTensor, distribute_tensor
 from transformers.modeling_layers import GradientCheckpointingLayer
 
 from preceptor.errors import UsageError
+from preceptor.model.architecture import text_modules
+from preceptor.model.checks import choose_path
 from preceptor.model.hardware import Hardware
 from preceptor.model.load import Model
-from preceptor.model.packing import Span, Tokens, rows_of, share_out
+from preceptor.model.packing import FILLER, Span, Tokens, rows_of, share_out
 from preceptor.model.score import Scorer
 
 T = TypeVar("T")
-# A process with no work left must still take part in each pass, or the others would wait for ever.
-FILLER = Span((0,), (0,))
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,9 @@ class World:
             raise outcome
         result: T = outcome
         return result
+
+    def any_problem(self, problem: str | None) -> str | None:
+        return next(filter(None, self.gathered(problem)), None)
 
     def rows(self, groups: Sequence[Sequence[Tokens]], budget: int) -> list[list[int]]:
         """This process's rows of a batch. Empty ones pad it to the number that the busiest process has."""
@@ -108,16 +111,19 @@ def join(init_method: str = "env://") -> None:
     )
 
 
-def shard(model: Model) -> None:
-    """Each process keeps one slice of every weight, gradient and optimizer moment."""
-    if not model.scorer.fast:
-        raise UsageError(
-            "--shard needs a model that runs on the fast path. Leave it out to replicate this one."
-        )
-    mesh = init_device_mesh(model.hardware.device.type, (distributed.get_world_size(),))
-    for layer in [each for each in model.network.modules() if isinstance(each, GradientCheckpointingLayer)]:
-        fully_shard(layer, mesh=mesh)
-    fully_shard(model.scorer, mesh=mesh)
+def shard(model: Model, world: World) -> None:
+    """Each process keeps one slice of every weight, gradient and optimizer moment.
+
+    Layers reach the device one at a time, and each is divided before the next one comes.
+    """
+    assert model.placement
+    mesh = init_device_mesh(model.hardware.device.type, (world.size,))
+    modules = [module for part in text_modules(model.network) for module in part.modules()]
+    for module in [*(each for each in modules if isinstance(each, GradientCheckpointingLayer)), model.scorer]:
+        model.placement(module)
+        fully_shard(module, mesh=mesh)
+    model.scorer.agreed_passes = lambda needed: max(world.gathered(needed))
+    choose_path(model.scorer, world.any_problem)
 
 
 def accumulating(scorer: nn.Module, last: bool) -> AbstractContextManager[None]:
@@ -145,11 +151,12 @@ def held_share(network: nn.Module) -> float:
     return round(held / sum(each.numel() for each in weights), 3)
 
 
-def gather_trained(network: nn.Module, world: World) -> None:
+def gather_trained(network: nn.Module, world: World, every: bool) -> None:
     """Puts whole trained weights in the main process's network, for saving. It cannot be run afterwards."""
     gathered: dict[int, nn.Parameter] = {}
     for module, name, weight in list(_parameters(network)):
-        if isinstance(weight, DTensor) and weight.requires_grad:
+        # A whole model is saved with the parts that did not train, such as a tower for images.
+        if isinstance(weight, DTensor) and (weight.requires_grad or every):
             if id(weight) not in gathered:
                 full = whole(weight.detach())
                 gathered[id(weight)] = nn.Parameter(full.cpu()) if world.is_main else weight

@@ -21,7 +21,7 @@ class Deciders:
     def __init__(self, model: str | Path | None, settings: TriageSettings) -> None:
         self.settings = settings
         self.attributes = Attributes(settings.attributes)
-        self.source = find_model(model, settings.quantize) if model else None
+        self.source = find_model(model, settings.quantize, settings.precision) if model else None
         self.given = load_scenarios(settings.examples, self.attributes) if settings.examples else None
         self._language: LanguageJudge | None = None
 

@@ -1,5 +1,6 @@
 """`serve`: one model behind the OpenAI API."""
 
+import asyncio
 import json
 import secrets
 import time
@@ -10,7 +11,7 @@ from fastapi import FastAPI, Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from preceptor.files import Json
-from preceptor.model.engine import Engine, Piece, Token
+from preceptor.model.engine import Engine, Piece, Question, Token
 from preceptor.web.pages import bare_app
 from preceptor.web.requests import ChatBody, CompletionBody
 from preceptor.web.server import error_body, refusal
@@ -49,79 +50,109 @@ def _unknown(name: str) -> Response:
 async def _complete(client: Request, body: ChatBody | CompletionBody, engine: Engine, name: str) -> Response:
     if body.model not in (None, "", name):
         return _unknown(name)
-    decoding = body.decoding(engine.max_length)
-    answer = await Answer().start(client, engine, body.asked, decoding, body.stop, body.alternatives)
-    reply = _Reply(body, answer, name)
+    questions, reply = body.questions(engine.model.renderer, engine.max_length), _Reply(body, name)
     if body.stream:
-        return StreamingResponse(reply.events(), media_type="text/event-stream")
-    pieces = [piece async for piece in answer]
-    if not pieces or pieces[-1].ending == "error":
+        answer = await Answer().start(client, engine, questions[0])
+        return StreamingResponse(reply.events(answer), media_type="text/event-stream")
+    answers = await _answers(client, engine, questions)
+    wholes = [whole for _, whole in answers]
+    if any(whole.ending in (None, "error") for whole in wholes):
         return refusal(FAILED, 500)
-    tokens = [token for piece in pieces for token in piece.tokens]
-    whole = Piece("".join(piece.text for piece in pieces), tokens, pieces[-1].ending)
-    return JSONResponse({**reply.envelope([whole]), "usage": reply.usage()})
+    choices = [reply.choice(index, whole, _offset(questions[index])) for index, whole in enumerate(wholes)]
+    return JSONResponse(
+        {**reply.head, "choices": choices, "usage": _usage([answer for answer, _ in answers])}
+    )
+
+
+async def _answers(
+    client: Request, engine: Engine, questions: Sequence[Question]
+) -> list[tuple[Answer, Piece]]:
+    """A request with many prompts takes no more places at once than the engine has slots."""
+    places = asyncio.Semaphore(engine.slots)
+
+    async def whole(question: Question) -> tuple[Answer, Piece]:
+        async with places:
+            answer = await Answer().start(client, engine, question)
+            return answer, await answer.whole()
+
+    tasks = [asyncio.create_task(whole(question)) for question in questions]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
 
 
 class _Reply:
-    def __init__(self, body: ChatBody | CompletionBody, answer: Answer, name: str) -> None:
-        self._body, self._answer, self._is_chat = body, answer, isinstance(body, ChatBody)
-        self._offset = len(body.prompt) if isinstance(body, CompletionBody) else 0
-        kind = (
-            ("chat.completion.chunk" if body.stream else "chat.completion")
-            if self._is_chat
-            else "text_completion"
-        )
-        self._head = {
+    def __init__(self, body: ChatBody | CompletionBody, name: str) -> None:
+        self._body, self._is_chat = body, isinstance(body, ChatBody)
+        chat = "chat.completion.chunk" if body.stream else "chat.completion"
+        self.head = {
             "id": f"{'chatcmpl' if self._is_chat else 'cmpl'}-{secrets.token_hex(12)}",
-            "object": kind,
+            "object": chat if self._is_chat else "text_completion",
             "created": int(time.time()),
             "model": name,
         }
 
-    async def events(self) -> AsyncIterator[str]:
-        first = True
-        async for piece in self._answer:
+    async def events(self, answer: Answer) -> AsyncIterator[str]:
+        first, offset = True, _offset(answer.request.question)
+        async for piece in answer:
             if piece.ending == "error":
                 yield _event(error_body(FAILED, 500))
                 return
-            if first or piece.text or piece.tokens or piece.ending:
-                yield _event(self.envelope([piece], with_role=first))
-            first = False
+            if first or piece.text or piece.reasoning or piece.tokens or piece.ending:
+                yield _event({**self.head, "choices": [self.choice(0, piece, offset, with_role=first)]})
+            first, offset = False, offset + sum(len(token.text) for token in piece.tokens)
         if self._body.stream_options.include_usage:
-            yield _event({**self.envelope([]), "usage": self.usage()})
+            yield _event({**self.head, "choices": [], "usage": _usage([answer])})
         yield "data: [DONE]\n\n"
 
-    def envelope(self, pieces: Sequence[Piece], with_role: bool = True) -> Json:
-        choices = []
-        for piece in pieces:
-            turn = {**({"role": "assistant"} if with_role else {}), "content": piece.text}
-            said = (
-                {"delta" if self._body.stream else "message": turn} if self._is_chat else {"text": piece.text}
-            )
-            log_probs = None if self._body.alternatives is None else self._log_probs(piece.tokens)
-            choices.append({"index": 0, **said, "logprobs": log_probs, "finish_reason": piece.ending})
-        return {**self._head, "choices": choices}
-
-    def usage(self) -> Json:
-        asked, written = len(self._answer.request.job.prefix), len(self._answer.request.job.written)
-        return {"prompt_tokens": asked, "completion_tokens": written, "total_tokens": asked + written}
-
-    def _log_probs(self, tokens: Sequence[Token]) -> Json:
+    def choice(self, index: int, piece: Piece, offset: int, with_role: bool = True) -> Json:
         if self._is_chat:
-            return {
-                "content": [
-                    {**_token(each), "top_logprobs": list(map(_token, each.alternatives))} for each in tokens
-                ]
-            }
-        *offsets, self._offset = accumulate((len(each.text) for each in tokens), initial=self._offset)
-        return {
-            "tokens": [each.text for each in tokens],
-            "token_logprobs": [each.log_prob for each in tokens],
-            "top_logprobs": [
-                {other.text: other.log_prob for other in reversed(each.alternatives)} for each in tokens
-            ],
-            "text_offset": offsets,
-        }
+            turn = {"role": "assistant", "content": piece.text} if with_role else {"content": piece.text}
+            if piece.reasoning:
+                turn["reasoning_content"] = piece.reasoning
+            said: Json = {"delta" if self._body.stream else "message": turn}
+            log_probs = _chat_log_probs(piece.tokens) if self._body.logprobs else None
+        else:
+            said = {"text": piece.text}
+            log_probs = None if self._body.logprobs is None else _text_log_probs(piece.tokens, offset)
+        return {"index": index, **said, "logprobs": log_probs, "finish_reason": piece.ending}
+
+
+def _usage(answers: Sequence[Answer]) -> Json:
+    jobs = [answer.request.job for answer in answers]
+    asked, written = (
+        sum(len(job.prefix) for job in jobs),
+        sum(len(job.written[: job.allowance]) for job in jobs),
+    )
+    return {"prompt_tokens": asked, "completion_tokens": written, "total_tokens": asked + written}
+
+
+def _offset(question: Question) -> int:
+    """Where the first token lies in the text that the prompt begins."""
+    return len(question.prompt) if isinstance(question.prompt, str) and not question.echo else 0
+
+
+def _chat_log_probs(tokens: Sequence[Token]) -> Json:
+    return {
+        "content": [{**_token(each), "top_logprobs": list(map(_token, each.alternatives))} for each in tokens]
+    }
+
+
+def _text_log_probs(tokens: Sequence[Token], offset: int) -> Json:
+    return {
+        "tokens": [each.text for each in tokens],
+        "token_logprobs": [each.log_prob for each in tokens],
+        # Of two tokens that are spelled alike, the likelier is kept.
+        "top_logprobs": [
+            None
+            if each.log_prob is None
+            else {other.text: other.log_prob for other in reversed(each.alternatives)}
+            for each in tokens
+        ],
+        "text_offset": list(accumulate((len(each.text) for each in tokens), initial=offset))[:-1],
+    }
 
 
 def _token(token: Token) -> Json:

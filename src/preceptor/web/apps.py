@@ -13,6 +13,7 @@ from preceptor.web.server import Server
 from preceptor.web.settings import Address, ServeSettings
 
 MAX_RATERS = 200
+SECONDS_TO_FINISH = 600
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Ready:
 
 
 def serve_model(model: str | Path, settings: ServeSettings) -> Ready:
-    source = find_local_model(model, settings.quantize)
+    source = find_local_model(model, settings.quantize, settings.precision)
     source = source if settings.system is None else replace(source, system=settings.system or None)
     server, name = Server(settings), settings.name or str(model)
 
@@ -33,7 +34,7 @@ def serve_model(model: str | Path, settings: ServeSettings) -> Ready:
 
     engine = Engine(load_model(source), settings.max_batch, settings.max_queue, settings.max_length)
     summary = {"url": f"{server.url}/v1", "model": name, "batch": engine.slots, "needs_key": bool(server.key)}
-    return Ready(summary, lambda: server.run(api_app(engine, name), engine.close))
+    return Ready(summary, lambda: server.run(api_app(engine, name), engine.close, SECONDS_TO_FINISH))
 
 
 def serve_study(folder: Path, raters: Sequence[str], address: Address) -> Ready:

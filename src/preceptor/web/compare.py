@@ -12,7 +12,7 @@ from starlette.responses import Response, StreamingResponse
 
 from preceptor.data.records import message
 from preceptor.model.source import find_model
-from preceptor.replies import Decoding
+from preceptor.replies import REASONING_TOKENS, Decoding
 from preceptor.web.pages import page
 from preceptor.web.runs import find_runs
 
@@ -75,13 +75,15 @@ def compare_router(models: Models) -> APIRouter:
     @router.post("/compare")
     async def answer(asked: Asked, client: Request) -> Response:
         engine = await run_in_threadpool(models.engine, asked.model)
+        from preceptor.model.engine import Question
         from preceptor.web.streams import Answer
 
         prompt = [
             *([message("system", asked.system)] if asked.system.strip() else []),
             message("user", asked.question),
         ]
-        pieces = await Answer().start(client, engine, prompt, Decoding(ANSWER_TOKENS))
+        decoding = Decoding(ANSWER_TOKENS, reasoning_tokens=REASONING_TOKENS)
+        pieces = await Answer().start(client, engine, Question(prompt, decoding))
 
         async def text() -> AsyncIterator[str]:
             async for piece in pieces:

@@ -79,11 +79,14 @@ class Server:
         shown = next(iter(address.allow_host or own)) if bound.is_unspecified else address.host
         self.url = f"http://{f'[{shown}]' if ':' in shown else shown}:{self._socket.getsockname()[1]}"
 
-    def run(self, app: ASGIApp, on_stop: Callable[[], None] = lambda: None) -> None:
-        """No request is logged: a path may hold a private link, and an error a prompt."""
+    def run(self, app: ASGIApp, on_stop: Callable[[], None] = lambda: None, grace_seconds: int = 2) -> None:
+        """No request is logged: a path may hold a private link, and an error a prompt.
+
+        Once told to stop, it takes no new request, and gives those under way `grace_seconds` to finish.
+        """
         config = uvicorn.Config(
             self.guarded(app), log_config=None, log_level="critical", access_log=False, lifespan="off",
-            ws="none", server_header=False, timeout_graceful_shutdown=2, interface="asgi3",
+            ws="none", server_header=False, timeout_graceful_shutdown=grace_seconds, interface="asgi3",
         )  # fmt: skip
         try:
             uvicorn.Server(config).run([self._socket])

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from preceptor.settings import Settings
+from preceptor.settings import PrecisionSetting, Settings
 
 
 class Address(Settings):
@@ -28,6 +28,7 @@ class ServeSettings(Address):
     name: str | None = Field(None, description="The model's name in the API. Default: as it was given.")
     system: str | None = Field(None, description="System prompt, in place of the run's own.")
     quantize: bool = Field(False, description="Load the model in 4 bits (NF4).")
+    precision: PrecisionSetting = "auto"
     max_batch: int = Field(
         16, gt=0, le=256, description="Requests answered at once, as far as memory allows."
     )

@@ -1,14 +1,13 @@
 """An engine's answer as an asynchronous stream, which ends the work when nobody is reading it any more."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import suppress
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
-from preceptor.model.engine import Engine, Piece
-from preceptor.replies import Decoding, Prompt
+from preceptor.model.engine import Engine, Piece, Question
 
 
 class Answer:
@@ -16,18 +15,8 @@ class Answer:
         self._pieces: asyncio.Queue[Piece | None] = asyncio.Queue()
         self._loop = asyncio.get_running_loop()
 
-    async def start(
-        self,
-        client: Request,
-        engine: Engine,
-        prompt: Prompt,
-        decoding: Decoding,
-        stops: Sequence[str] = (),
-        alternatives: int | None = None,
-    ) -> "Answer":
-        self.request = await run_in_threadpool(
-            engine.submit, prompt, decoding, self._deliver, stops, alternatives
-        )
+    async def start(self, client: Request, engine: Engine, question: Question) -> "Answer":
+        self.request = await run_in_threadpool(engine.submit, question, self._deliver)
         self._watcher = asyncio.create_task(self._cancel_on_leaving(client))
         return self
 
@@ -40,6 +29,15 @@ class Answer:
         finally:
             self.request.cancel()
             self._watcher.cancel()
+
+    async def whole(self) -> Piece:
+        pieces = [piece async for piece in self]
+        return Piece(
+            "".join(piece.text for piece in pieces),
+            [token for piece in pieces for token in piece.tokens],
+            pieces[-1].ending if pieces else None,
+            "".join(piece.reasoning for piece in pieces),
+        )
 
     def _deliver(self, piece: Piece) -> None:
         # The loop may have closed while the engine was still on a step.

@@ -5,26 +5,26 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from preceptor.data.records import message
 from preceptor.errors import PreceptorError, UsageError
 from preceptor.files import read_json, write_json, write_text
-
-if TYPE_CHECKING:
-    from preceptor.model.render import Renderer
+from preceptor.model.export.template import added_start
+from preceptor.model.render import Renderer
 
 MODELFILE = "Modelfile"
 CONTEXT_TOKENS = 8192
 _SLOT = re.compile(r"@@\w+@@")
 
 
-def write_modelfile(folder: Path, renderer: "Renderer", config: Any) -> list[str]:
+def write_modelfile(
+    folder: Path, renderer: Renderer, context_length: int, weights: str = "", first_space: str = ""
+) -> list[str]:
     """Returns a warning if Ollama's template cannot be made to match in every conversation."""
-    template, exact = _go_template(renderer)
+    template, exact = _go_template(renderer, first_space)
     stops = renderer.tokenizer.convert_ids_to_tokens(renderer.stop_ids)
-    context = min(CONTEXT_TOKENS, getattr(config, "max_position_embeddings", CONTEXT_TOKENS))
-    lines = ["FROM .", f'TEMPLATE """{template}"""']
+    context = min(CONTEXT_TOKENS, context_length)
+    lines = [f"FROM ./{weights}" if weights else "FROM .", f'TEMPLATE """{template}"""']
     # The template holds the system prompt too. A Modelfile has no way to escape these quotes.
     if renderer.system and '"""' not in f'{renderer.system}""':
         lines.append(f'SYSTEM """{renderer.system}"""')
@@ -34,8 +34,8 @@ def write_modelfile(folder: Path, renderer: "Renderer", config: Any) -> list[str
     return [] if exact else ["The Modelfile matches the chat template for a first question only."]
 
 
-def adapt_configuration(folder: Path, renderer: "Renderer") -> None:
-    """Ollama reads the keys of transformers 4, and silently takes its own defaults without them."""
+def adapt_configuration(folder: Path, renderer: Renderer) -> None:
+    """Ollama's own converter reads the keys of transformers 4, and silently guesses without them."""
     config, tokenizer = read_json(folder / "config.json"), read_json(folder / "tokenizer_config.json")
     rope = dict(config.get("rope_parameters") or {})
     if "rope_theta" in rope:
@@ -43,7 +43,7 @@ def adapt_configuration(folder: Path, renderer: "Renderer") -> None:
     if rope.get("rope_type", "default") != "default":
         config["rope_scaling"] = rope
     write_json(folder / "config.json", config)
-    write_json(folder / "tokenizer_config.json", {**tokenizer, "add_bos_token": bool(_added_start(renderer))})
+    write_json(folder / "tokenizer_config.json", {**tokenizer, "add_bos_token": bool(added_start(renderer))})
 
 
 def require_free(name: str) -> None:
@@ -76,19 +76,12 @@ def _ollama(*arguments: str, folder: Path | None = None) -> str:
     return done.stdout
 
 
-def _added_start(renderer: "Renderer") -> str:
-    """The opening token, if Ollama is to add it. It must then not be in the template as well."""
-    start: str = renderer.tokenizer.bos_token or ""
-    adds = renderer.tokenizer("a")["input_ids"][:1] == [renderer.tokenizer.bos_token_id]
-    return start if adds and renderer.prompt_text([message("user", "Hi")]).startswith(start) else ""
-
-
-def _go_template(renderer: "Renderer") -> tuple[str, bool]:
+def _go_template(renderer: Renderer, first_space: str) -> tuple[str, bool]:
     """Ollama's templates are Go's. This one is read off what the model's own writes around marked turns."""
 
     def frame(*roles: str) -> list[str]:
         text = renderer.prompt_text([message(role, f"@@{role}@@") for role in roles])
-        return _SLOT.split(text.removeprefix(_added_start(renderer)))
+        return _SLOT.split(first_space + text.removeprefix(added_start(renderer)))
 
     opening, asking = frame("user")
     before_system, after_system, _ = frame("system", "user")

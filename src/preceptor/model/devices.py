@@ -1,0 +1,35 @@
+"""What differs from one kind of device to another."""
+
+import re
+import warnings
+
+import torch
+
+from preceptor.errors import UsageError
+
+
+def kind(device: torch.device) -> str:
+    """Every branch by device asks here, so that tests can lead a CPU through a GPU's branches."""
+    return device.type
+
+
+def is_cpu(device: torch.device) -> bool:
+    return kind(device) == "cpu"
+
+
+def require_kernels() -> None:
+    """Refuses an NVIDIA card for which this build of torch holds no code."""
+    # torch says the same in several paragraphs, and then goes on until the first kernel fails.
+    with warnings.catch_warnings(action="ignore"):
+        major, minor = torch.cuda.get_device_capability()
+        targets = re.findall(r"(sm|compute)_(\d+)", " ".join(torch.cuda.get_arch_list()))
+    card, built = 10 * major + minor, [(form, int(number)) for form, number in targets]
+    # Machine code runs on later cards of its own generation, and PTX on all later ones.
+    if not built or any(own <= card and (form == "compute" or own // 10 == major) for form, own in built):
+        return
+    too_old = card < min(own for _, own in built)
+    raise UsageError(
+        f"{torch.cuda.get_device_name()} (compute capability {major}.{minor}) is too "
+        f"{'old' if too_old else 'new'} for torch {torch.__version__}: install torch's build for "
+        f"{'CUDA 12.6 (cu126)' if too_old else 'the latest CUDA'}, or set PRECEPTOR_DEVICE=cpu."
+    )

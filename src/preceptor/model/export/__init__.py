@@ -1,0 +1,1 @@
+"""A run as files that other programs load: a Hugging Face folder, a GGUF file and an Ollama model."""

@@ -1,0 +1,92 @@
+"""One answer in the making, and the choice of its next token."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor
+
+from preceptor.errors import PreceptorError
+from preceptor.files import digest
+from preceptor.model.packing import Tokens
+from preceptor.replies import Decoding
+
+# A token's log-probability, and the likeliest tokens at its place with theirs.
+Ranked = tuple[float, list[tuple[int, float]]]
+
+
+@dataclass(eq=False)
+class Job:
+    index: int
+    prefix: Tokens
+    allowance: int
+    decoding: Decoding
+    written: list[int] = field(default_factory=list)
+    # If not None, each written token's log-probability is kept, with this many of the likeliest beside it.
+    alternatives: int | None = None
+    log_probs: list[Ranked] = field(default_factory=list)
+    # Set from outside, to end it before its allowance.
+    stopped: bool = False
+
+    @property
+    def tokens(self) -> Tokens:
+        return (*self.prefix, *self.written)
+
+    @property
+    def length(self) -> int:
+        return len(self.prefix) + len(self.written)
+
+    def is_finished(self, stop_ids: Collection[int]) -> bool:
+        return self.stopped or self.written[-1] in stop_ids or len(self.written) >= self.allowance
+
+    def seed(self) -> int:
+        """From the job's own tokens, so that a sampled answer does not depend on its batch."""
+        return int(digest([self.decoding.seed, self.prefix, len(self.written)])[:15], 16)
+
+
+def write_next(jobs: Sequence[Job], logits: Tensor) -> None:
+    """Adds a token to each job, from its row of the logits."""
+    largest, likeliest = logits.max(-1)
+    if not largest.isfinite().all():
+        raise PreceptorError("The model's output is not finite. Try --precision fp32, or check its weights.")
+    for job, own, token in zip(jobs, logits, likeliest.tolist(), strict=True):
+        greedy = not job.decoding.temperature and job.decoding.repetition_penalty == 1
+        job.written.append(token if greedy else _choose(job, own))
+        if job.alternatives is not None:
+            figures = rank(own[None], own.new_tensor(job.written[-1:], dtype=torch.long), job.alternatives)
+            job.log_probs += as_ranked(figures)
+
+
+def rank(logits: Tensor, targets: Tensor, alternatives: int) -> Tensor:
+    """For each place: its token's log-probability, those of the likeliest tokens, and their ids."""
+    log_probs = logits.log_softmax(-1)
+    values, tokens = log_probs.topk(alternatives)
+    return torch.cat([log_probs.gather(1, targets[:, None]), values, tokens.to(values.dtype)], dim=1)
+
+
+def as_ranked(figures: Tensor) -> list[Ranked]:
+    count = figures.shape[1] // 2
+    return [
+        (own, list(zip(map(int, rest[count:]), rest[:count], strict=True))) for own, *rest in figures.tolist()
+    ]
+
+
+def _choose(job: Job, logits: Tensor) -> int:
+    """The steps and their order are those of transformers."""
+    decoding, scores = job.decoding, logits.cpu().double()
+    if decoding.repetition_penalty != 1:
+        used = torch.tensor(job.tokens)
+        penalty = decoding.repetition_penalty
+        scores[used] = torch.where(scores[used] > 0, scores[used] / penalty, scores[used] * penalty)
+    if not decoding.temperature:
+        return int(scores.argmax())
+    if 0 < decoding.top_k < len(scores):
+        scores[scores < scores.topk(decoding.top_k).values[-1]] = -torch.inf
+    # With the largest at 0, no temperature is small enough to overflow.
+    chances = torch.softmax((scores - scores.max()) / decoding.temperature, dim=-1)
+    if decoding.top_p < 1:
+        ranked, tokens = chances.sort(descending=True)
+        chances[tokens[ranked.cumsum(0) - ranked > decoding.top_p]] = 0
+    if decoding.min_p:
+        chances[chances < decoding.min_p * chances.max()] = 0
+    return int(torch.multinomial(chances, 1, generator=torch.Generator().manual_seed(job.seed())))
