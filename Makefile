@@ -9,7 +9,7 @@ demo: .venv/.installed
 	$(BIN)/preceptor run demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist loadgroup
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

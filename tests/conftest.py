@@ -6,13 +6,12 @@ import socket
 import subprocess
 import tempfile
 import threading
-import time
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import httpx
 import pytest
+import servers
 from hypothesis import settings
 
 # The equalities in these tests are stated for fp32, and no test may need the network.
@@ -179,8 +178,7 @@ def ollama_server(tmp_path_factory):
     if not shutil.which("ollama"):
         pytest.skip("ollama is not installed")
     home = tmp_path_factory.mktemp("ollama")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
+    address = f"127.0.0.1:{servers.free_port()}"
     own = {"OLLAMA_HOST": address, "OLLAMA_NO_CLOUD": "1", "OLLAMA_MODELS": str(home / "models")}
     environment = {"PATH": os.environ["PATH"], "HOME": str(home), **own}
     with (
@@ -191,12 +189,7 @@ def ollama_server(tmp_path_factory):
         for name, value in own.items():
             patched.setenv(name, value)
         try:
-            for _ in range(300):
-                try:
-                    httpx.get(f"http://{address}", trust_env=False)
-                    break
-                except httpx.ConnectError:
-                    time.sleep(0.1)
+            servers.wait_for(f"http://{address}", server)
             yield f"http://{address}"
         finally:
             server.terminate()

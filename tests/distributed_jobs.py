@@ -1,9 +1,13 @@
 """The jobs of test_processes.py, for one process or, as a script, for torchrun."""
 
+import gc
+import os
+import subprocess
 import sys
 from pathlib import Path
 from unittest.mock import patch
 
+import servers
 import tiny
 import torch
 from safetensors.torch import save_file
@@ -60,6 +64,17 @@ def run_all(folder, model, name, shard=False, interrupt=False):
                 job(folder / f"{name}-{command}")
 
 
+def torchrun(script, *arguments):
+    """The script on two processes, which meet on loopback."""
+    port = servers.free_port()
+    command = [sys.executable, "-m", "torch.distributed.run", "--nproc_per_node=2", "--master_addr=127.0.0.1"]
+    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    subprocess.run(
+        [*command, f"--master_port={port}", script, *arguments], check=True, timeout=400, env=environment
+    )
+
+
 if __name__ == "__main__":
+    gc.freeze()
     for name in ("replicated", "sharded"):
         run_all(Path(sys.argv[1]), sys.argv[2], name, shard=name == "sharded", interrupt=True)

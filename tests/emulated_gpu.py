@@ -1,6 +1,6 @@
 """A GPU's branches and CUDA's rules for autocast, on a CPU.
 
-It shows faults of logic and of number formats. It cannot show those of a kernel, or a tensor on the wrong device.
+It shows faults of logic and of number formats. It cannot show a kernel's, or a tensor on a wrong device.
 """
 
 import re

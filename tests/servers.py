@@ -1,14 +1,17 @@
 """Servers of our own on loopback, for the tests that need a real connection."""
 
 import json
+import shutil
+import socket
 import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from unittest.mock import patch
 
 import httpx
+import pytest
 import uvicorn
 
 
@@ -37,6 +40,53 @@ def process(*arguments):
             yield started, json.loads(started.stdout.readline())
         finally:
             started.kill()
+
+
+@contextmanager
+def llama_cpp(model, *options):
+    """llama.cpp's server on a GGUF file, with an exact cache, and a client for it."""
+    if not shutil.which("llama-server"):
+        pytest.skip("llama.cpp is not installed")
+    port = free_port()
+    exact = ["--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off"]
+    command = [
+        "llama-server",
+        "--offline",
+        "--model",
+        model,
+        "--port",
+        port,
+        "--threads",
+        1,
+        *exact,
+        *options,
+    ]
+    with (
+        model.with_suffix(".log").open("w") as log,
+        subprocess.Popen(list(map(str, command)), stdout=log, stderr=log) as server,
+        client(base_url=f"http://127.0.0.1:{port}") as connection,
+    ):
+        try:
+            wait_for(f"http://127.0.0.1:{port}/health", server)
+            yield connection
+        finally:
+            server.kill()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+def wait_for(url, server):
+    deadline = time.monotonic() + 60
+    with client() as connection:
+        while server.poll() is None and time.monotonic() < deadline:
+            with suppress(httpx.TransportError):
+                if connection.get(url).is_success:
+                    return
+            time.sleep(0.02)
+    pytest.fail(f"{server.args[0]} did not start")
 
 
 def client(**options):

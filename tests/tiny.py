@@ -2,6 +2,9 @@
 
 import json
 import random
+import re
+from importlib.util import find_spec
+from pathlib import Path
 
 import torch
 import transformers
@@ -90,13 +93,13 @@ CONFIGS = {
         },
     ),
     # As MedGemma: with a tower for images.
-    "gemma3": lambda: transformers.Gemma3Config(
+    "gemma3": lambda window=6: transformers.Gemma3Config(
         text_config={
             **SHAPE,
             "num_hidden_layers": 6,
             "head_dim": 16,
             "query_pre_attn_scalar": 24,
-            "sliding_window": 6,
+            "sliding_window": window,
             "rope_scaling": {"rope_type": "linear", "factor": 8.0},
         },
         vision_config=TOWER,
@@ -155,8 +158,8 @@ PLAIN = ["bloom", "lfm2", "qwen3_5", "mamba"]
 FAST = [name for name in CONFIGS if name not in PLAIN]
 
 
-def tokenizer(template=TEMPLATE, sentencepiece=False):
-    """Like many real ones, it adds a BOS token although the template writes one too."""
+def tokenizer(template=TEMPLATE, sentencepiece=False, spare=0):
+    """Like many real ones, it adds a BOS token although the template writes one too. `spare` ids stay free."""
     backend = Tokenizer(models.BPE(unk_token="<unk>"))
     if sentencepiece:
         backend.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="first")
@@ -167,7 +170,7 @@ def tokenizer(template=TEMPLATE, sentencepiece=False):
         backend.decoder = decoders.ByteLevel()
         alphabet = pre_tokenizers.ByteLevel.alphabet()
     trainer = trainers.BpeTrainer(
-        vocab_size=VOCABULARY, special_tokens=CONTROL, initial_alphabet=alphabet, show_progress=False
+        vocab_size=VOCABULARY - spare, special_tokens=CONTROL, initial_alphabet=alphabet, show_progress=False
     )
     backend.train_from_iterator([(SAMPLES / "messages.csv").read_text(encoding="utf-8")], trainer)
     backend.post_processor = processors.TemplateProcessing(single="<bos> $A", special_tokens=[("<bos>", 1)])
@@ -178,6 +181,20 @@ def tokenizer(template=TEMPLATE, sentencepiece=False):
         pad_token="<eos>",
         chat_template=template,
     )
+
+
+def published_tokenizer(name):
+    """With a published chat template, from TRL's copies, and the tokens that it names."""
+    template = (Path(find_spec("trl").origin).parent / "chat_templates" / f"{name}.jinja").read_text(
+        encoding="utf-8"
+    )
+    marks = re.findall(
+        r"<\|\w+\|?>|<\w+\|>|<(?:start|end)_of_turn>|\[/?(?:INST|SYSTEM_PROMPT|THINK)\]", template
+    )
+    made = tokenizer(template, spare=32)
+    made.add_tokens(sorted(set(marks)), special_tokens=True)
+    made.add_tokens(["<think>", "</think>"] if "think>" in template else [])
+    return made
 
 
 def save_model(folder, architecture="llama", template=TEMPLATE, seed=0):

@@ -2,6 +2,7 @@ import threading
 import time
 
 import pytest
+import tiny
 
 from preceptor import remote
 from preceptor.files import read_jsonl
@@ -72,3 +73,60 @@ def test_mistakes_about_the_server_are_named(cli, server, exam):
 def test_beside_a_url_a_local_model_writes_its_replies_too(cli, server, base, exam):
     summary = cli("eval", exam, "--model", server.url, "--model", base, "--max-new-tokens", 3)
     assert {row["protocol"]["method"] for row in summary["results"]} == {"generate"}
+
+
+def refusal(message, param, code):
+    return 400, {"error": {"message": message, "type": "invalid_request_error", "param": param, "code": code}}
+
+
+def ended(text, reason):
+    return 200, {"choices": [{"message": {"content": text}, "finish_reason": reason}]}
+
+
+def test_a_reasoning_model_that_refuses_old_options_is_asked_in_its_own_way(cli, server, exam, figure):
+    def answer(prompt):
+        body = server.requests[-1]
+        if "max_tokens" in body:
+            said = "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens'."
+            return refusal(said, "max_tokens", "unsupported_parameter")
+        if "temperature" in body:
+            return refusal(
+                "Unsupported value: 'temperature' does not support 0.", "temperature", "unsupported_value"
+            )
+        return "A" if body["max_completion_tokens"] > 1000 else ended("", "length")
+
+    server.answer = answer
+    accuracy = figure(cli("eval", exam, "--model", server.url, "--concurrency", 1), "accuracy")
+    assert (accuracy["unparsed"], accuracy["protocol"]["temperature"]) == (0, "the server's")
+    assert len(server.requests) == 8 + 3
+    limited = cli("eval", exam, "--model", server.url, "--concurrency", 1, "--max-new-tokens", 5)
+    assert figure(limited, "accuracy")["cut_off"] == 8
+
+
+def test_a_refusal_that_no_other_option_mends_still_stops(cli, server, exam):
+    server.answer = lambda prompt: refusal("max_tokens, temperature and seed are not supported.", None, None)
+    assert "refused the request" in cli("eval", exam, "--model", server.url, code=2)["error"]
+
+
+@pytest.mark.parametrize(
+    "filtered",
+    [refusal("The prompt was filtered.", "prompt", "content_filter"), ended("Take", "content_filter")],
+)
+def test_a_filtered_item_is_counted_and_is_no_answer(cli, server, base, exam, figure, filtered, tmp_path):
+    chats = tiny.write_jsonl(tmp_path / "chats.jsonl", [each.to_json() for each in tiny.chats(8).records])
+    server.answer = lambda prompt: (
+        filtered if "7" in prompt else "A" if "case" in prompt else "Take 5 mg with water."
+    )
+    models = ["--model", base, "--model", server.url, "--max-new-tokens", 3]
+    summary = cli("eval", exam, chats, *models, "--out", tmp_path / "out")
+    for metric in ("accuracy", "helpfulness"):
+        assert figure(summary, metric, model=str(base))["n"] == 8
+        assert (
+            figure(summary, metric, model=server.url)["n"] == figure(summary, metric, "comparisons")["n"] == 7
+        )
+    assert figure(summary, "helpfulness", model=server.url)["value"] == 1
+    assert [each["counts"].get("filtered") for each in summary["details"]] == [None, None, 1, 1]
+    assert figure(summary, "accuracy", model=server.url)["unparsed"] == 0
+    assert "content filter" in (tmp_path / "out/report.html").read_text()
+    written = cli("generate", chats, "--model", server.url, "--out", tmp_path / "answers.jsonl")
+    assert (written["rows"], written["skipped"]) == (7, {"filtered": 1})

@@ -1,4 +1,4 @@
-"""On a GPU these use the 8B shape; elsewhere a toy one, and no limit of memory is put to the test.
+"""On a GPU these use the shape of an 8B model. Elsewhere they use a toy one, and those of memory skip.
 
 Without the other development packages: PYTHONPATH=src pytest --noconftest tests/gpu
 """
@@ -15,12 +15,11 @@ from preceptor.model.hardware import Hardware
 from preceptor.train.objectives import preference
 
 TWO_LAYERS = {**gpu.SHAPE, "num_hidden_layers": 2}
+needs_gpu = pytest.mark.skipif(not gpu.ON_GPU, reason="only a GPU's memory can be exceeded")
 
 
 @pytest.fixture(params=[torch.bfloat16, torch.float16])
 def half_precision(request, monkeypatch):
-    if request.param == torch.float16 and not gpu.ON_GPU:
-        pytest.skip("Accelerate scales fp16 losses on a GPU only")
     monkeypatch.setattr(Hardware, "dtype", lambda *_: request.param)
 
 
@@ -40,10 +39,7 @@ def test_the_fast_path_follows_the_plain_pass_in_half_precision(half_precision, 
         )
 
     fast, fast_gradient = outcome()
-    for layer in model.network.modules():
-        vars(layer).pop("forward", None)
-    model.network.set_attn_implementation("sdpa")
-    model.scorer.fast = False
+    model.scorer.use(fast=False)
     plain, plain_gradient = outcome()
     assert all(weight.dtype == torch.float32 for weight in trained)
     torch.testing.assert_close(fast, plain, rtol=0.01, atol=0)
@@ -56,6 +52,7 @@ def test_dpo_starts_at_ln_2_in_half_precision(half_precision):
     assert losses[0] == pytest.approx(math.log(2), abs=0.02)
 
 
+@needs_gpu
 @pytest.mark.parametrize(("gigabytes", "quantize"), [(40, False), (16, True)])
 def test_training_fits(gigabytes, quantize):
     peak, losses = gpu.training_memory(gigabytes, quantize)
@@ -63,6 +60,7 @@ def test_training_fits(gigabytes, quantize):
     assert losses == pytest.approx([math.log(gpu.SHAPE["vocab_size"])] * 2, rel=0.15)
 
 
+@needs_gpu
 def test_4_bit_serving_fits_16_gb():
     peak, written = gpu.serving_memory()
     assert peak < 16
@@ -70,5 +68,8 @@ def test_4_bit_serving_fits_16_gb():
 
 
 @pytest.mark.skipif(gpu.ON_GPU, reason="on a GPU this is the benchmark itself")
-def test_both_sides_of_the_speed_benchmark_run():
+def test_the_benchmark_runs_on_a_toy():
+    _, losses = gpu.training_memory(16, quantize=True)
+    assert losses == pytest.approx([math.log(gpu.SHAPE["vocab_size"])] * 2, rel=0.15)
+    assert gpu.serving_memory()[1] == 8 * 32
     assert min(gpu.dpo_speed()) > 0

@@ -4,9 +4,12 @@ import torch
 import transformers
 from gpu import LLAMA_8B
 
-from preceptor.model import hardware
-from preceptor.model.hardware import Hardware
+from preceptor.model import hardware, main_memory
+from preceptor.model.architecture import Size
+from preceptor.model.hardware import GIB, Hardware
 from preceptor.train.loop import Trainer
+from preceptor.train.memory import Footprint, Workload
+from preceptor.train.settings import TrainSettings
 
 
 @pytest.fixture(scope="module")
@@ -104,3 +107,66 @@ def test_a_gpu_that_torch_cannot_use_is_not_passed_over_in_silence(cli, base, tm
     monkeypatch.delenv("PRECEPTOR_DEVICE")
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     assert "PRECEPTOR_DEVICE=cpu" in cli("sft", "sample", "--model", base, "--out", tmp_path, code=2)["error"]
+
+
+SMOLLM3 = {
+    "vocab_size": 128256,
+    "hidden_size": 2048,
+    "intermediate_size": 11008,
+    "num_hidden_layers": 36,
+    "num_attention_heads": 16,
+    "num_key_value_heads": 4,
+}
+QWEN3_30B = {
+    "vocab_size": 151936,
+    "hidden_size": 2048,
+    "num_hidden_layers": 48,
+    "num_attention_heads": 32,
+    "num_key_value_heads": 4,
+    "head_dim": 128,
+    "num_experts": 128,
+    "moe_intermediate_size": 768,
+}
+
+
+def test_a_mixture_of_experts_is_counted_whole():
+    config = transformers.Qwen3MoeConfig(**QWEN3_30B)
+    assert Size.of(config).parameters == pytest.approx(30.5e9, rel=0.01)
+    footprint = Footprint.of(config, "cuda", torch.bfloat16, TrainSettings(quantize=True), 1)
+    assert footprint.weights / GIB == pytest.approx(16.8, abs=0.2)
+
+
+def test_an_apple_gpu_is_planned_with_its_attention_scores():
+    config, settings = transformers.SmolLM3Config(**SMOLLM3), TrainSettings(row_tokens=2048)
+    mps, cuda = (
+        Footprint.of(config, device, torch.bfloat16, settings, 1).plan(Workload(2048, 100), 100 * GIB).peak
+        for device in ("mps", "cuda")
+    )
+    assert 9 < (mps - cuda) / GIB < 14
+
+
+@pytest.mark.parametrize(
+    ("membership", "group", "names"),
+    [
+        ("0::/jobs/one", "jobs", ("memory.max", "memory.current", "")),
+        (
+            "5:cpu:/\n4:memory:/docker/abc",
+            "memory",
+            ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
+        ),
+    ],
+    ids=["version 2", "version 1"],
+)
+def test_a_containers_limit_is_seen(cli, large, membership, group, names, tmp_path, monkeypatch):
+    (tmp_path / "cgroup").write_text(membership + "\n")
+    (tmp_path / group / "one").mkdir(parents=True)
+    (tmp_path / group / "one" / names[0]).write_text("max\n")
+    (tmp_path / group / names[0]).write_text(f"{GIB}\n")
+    (tmp_path / group / names[1]).write_text(f"{GIB - 100}\n")
+    (tmp_path / group / "memory.stat").write_text(f"anon 5\n{names[2]}inactive_file 900\n")
+    monkeypatch.setattr(main_memory, "MEMBERSHIP", tmp_path / "cgroup")
+    monkeypatch.setattr(main_memory, "GROUPS", tmp_path)
+    assert (main_memory.total(), main_memory.free()) == (GIB, 1000)
+    assert (
+        "there are 1.0" in cli("sft", "sample", "--model", large, "--out", tmp_path / "run", code=2)["error"]
+    )

@@ -1,7 +1,5 @@
 import json
-import os
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -21,20 +19,7 @@ def trained(tmp_path_factory, base):
     folder = tmp_path_factory.mktemp("processes")
     tiny.write_jsonl(folder / "notes.jsonl", [{"text": f"{n} mg daily"} for n in range(24)])
     distributed_jobs.run_all(folder, base, "alone")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    torchrun = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc_per_node=2",
-        "--master_addr=127.0.0.1",
-        f"--master_port={port}",
-    ]
-    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-    subprocess.run(
-        [*torchrun, distributed_jobs.__file__, folder, base], check=True, timeout=240, env=environment
-    )
+    distributed_jobs.torchrun(distributed_jobs.__file__, folder, base)
     return folder
 
 

@@ -72,7 +72,7 @@ class Hardware:
     @property
     def has_bf16(self) -> bool:
         if self.device.type == "cuda":
-            return torch.cuda.is_bf16_supported(including_emulation=False)
+            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
         if self.device.type == "mps":
             return bool(torch.backends.mps.is_macos_or_newer(14, 0))
         features = torch.cpu.get_capabilities()

@@ -163,7 +163,7 @@ class Scorer(nn.Module):
         return torch.tanh(logits / cap) * cap if cap else logits
 
     def own_pass(self, input_ids: Tensor, last: int, **options: Any) -> Any:
-        """The model's own forward pass, given the options that it takes. Only the `last` logits are needed."""
+        """The model's own forward pass, given the options that it takes, for the `last` few logits."""
         # Given a number, the model takes a slice, and for that torch copies the whole output layer.
         options["logits_to_keep"] = torch.arange(
             input_ids.shape[1] - last, input_ids.shape[1], device=self.device

@@ -139,7 +139,7 @@ class Family:
     has_windows: bool = False
 
     def context_length(self, config: Any) -> int:
-        """As far as the answers are the same: not past a window that llama.cpp lacks, or LongRoPE's switch."""
+        """As far as answers are the same: not past a window that llama.cpp lacks, or LongRoPE's switch."""
         only_full = set(getattr(config, "layer_types", None) or ()) == {"full_attention"}
         window = None if self.has_windows or only_full else getattr(config, "sliding_window", None)
         return min(filter(None, (context_length(config), window, short_length(config))))

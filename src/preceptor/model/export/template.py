@@ -26,6 +26,8 @@ def standalone_template(renderer: Renderer) -> str:
         # Not merely a default: llama.cpp and others ask for thinking unless they are told not to.
         mode = f"{THINKING_VARIABLE} if {THINKING_VARIABLE} is defined else {json.dumps(renderer.thinking)}"
         opening.append(f"{{% set enable_thinking = {mode} %}}")
+    # llama.cpp passes today's date under these names, and training had a fixed one.
+    opening += [f"{{% set {name} = not_given %}}" for name in ("date_string", "datetime") if name in template]
     asked = renderer.tokenizer.apply_chat_template(
         [message("user", "Hi")], tokenize=False, add_generation_prompt=True
     )
