@@ -159,7 +159,7 @@ FAST = [name for name in CONFIGS if name not in PLAIN]
 
 
 def tokenizer(template=TEMPLATE, sentencepiece=False, spare=0):
-    """Like many real ones, it adds a BOS token although the template writes one too. `spare` ids stay free."""
+    """Like many real ones, it adds a BOS token though the template writes one. `spare` ids stay free."""
     backend = Tokenizer(models.BPE(unk_token="<unk>"))
     if sentencepiece:
         backend.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="first")

@@ -87,7 +87,7 @@ def test_a_reasoning_model_that_refuses_old_options_is_asked_in_its_own_way(cli,
     def answer(prompt):
         body = server.requests[-1]
         if "max_tokens" in body:
-            said = "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens'."
+            said = "Unsupported parameter: 'max_tokens' is not supported. Use 'max_completion_tokens'."
             return refusal(said, "max_tokens", "unsupported_parameter")
         if "temperature" in body:
             return refusal(

@@ -20,6 +20,8 @@ needs_gpu = pytest.mark.skipif(not gpu.ON_GPU, reason="only a GPU's memory can b
 
 @pytest.fixture(params=[torch.bfloat16, torch.float16])
 def half_precision(request, monkeypatch):
+    if request.param == torch.float16 and not gpu.ON_GPU:
+        pytest.skip("only a GPU computes in fp16")
     monkeypatch.setattr(Hardware, "dtype", lambda *_: request.param)
 
 

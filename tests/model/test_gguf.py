@@ -109,7 +109,7 @@ def test_ollama_gives_the_runs_answers(cli, run, ollama_server, tmp_path):
 
 
 def trained_tokenizer(kind):
-    """Byte-level with one of llama.cpp's rules for words, or like SentencePiece with its own way with spaces."""
+    """Byte-level with one of llama.cpp's rules for words, or like SentencePiece."""
     backend, alphabet = Tokenizer(models.BPE(unk_token="<unk>", byte_fallback=True)), []
     if kind in ("smollm", *WORD_RULES):
         split = (

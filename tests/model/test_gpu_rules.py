@@ -3,6 +3,7 @@
 import io
 import weakref
 
+import family_jobs
 import pytest
 import servers
 import tiny
@@ -90,17 +91,18 @@ def test_training_follows_fp32_on_the_fast_path(cli, models, data, command, flag
 
 
 @pytest.mark.parametrize("flags", ["", "--full"])
-@pytest.mark.parametrize("family", ["gemma3", "gemma4", "gpt_oss", "phi3", "qwen3_5", "lfm2"])
-def test_other_families_train_with_recomputed_activations(
+@pytest.mark.parametrize("family", family_jobs.FAMILIES)
+def test_each_family_trains_with_recomputed_activations(
     cli, models, data, family, flags, tmp_path, monkeypatch
 ):
     arguments = ["sft", data["sft"], "--model", models(family), "--max-steps", 2, *flags.split()]
     cli(*arguments, "--out", tmp_path / "cpu")
     monkeypatch.setattr(Footprint, "plan", lambda *_: Plan(64, 1, recompute=True, peak=0))
-    with emulated():
-        cli(*arguments, "--out", tmp_path / "gpu")
-    assert read_json(tmp_path / "gpu/run.json")["fast_path"] == (family not in tiny.PLAIN)
-    assert losses(tmp_path / "gpu") == pytest.approx(losses(tmp_path / "cpu"), rel=0.03)
+    for device in ("cuda", "mps"):
+        with emulated(device):
+            cli(*arguments, "--out", tmp_path / device)
+        assert read_json(tmp_path / device / "run.json")["fast_path"] == (family not in tiny.PLAIN)
+        assert losses(tmp_path / device) == pytest.approx(losses(tmp_path / "cpu"), rel=0.03)
 
 
 @pytest.mark.parametrize("device", DEVICES)
