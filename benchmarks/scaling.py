@@ -7,13 +7,16 @@ import csv
 import random
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import preceptor
-from preceptor.data.fingerprints import fingerprint, seen
+from preceptor.data.records import Record
 from preceptor.data.splits import hold_out, split
-from preceptor.evaluate.audited import select
+from preceptor.privacy.audit_records import select
+from preceptor.privacy.fingerprints import fingerprints
+from preceptor.privacy.history import History
+from preceptor.privacy.keys import own_key
 
 WORDS = [
     f"{first}{second}"
@@ -44,6 +47,11 @@ def tables(folder: Path, rows: int) -> tuple[Path, Path]:
     return folder / "chats.csv", folder / "exam.csv"
 
 
+def contamination(records: Sequence[Record], folder: Path) -> None:
+    History(None).write(folder, (each for record in records for each in fingerprints(record, own_key())))
+    History(folder).overlap(records[::2])
+
+
 def work(folder: Path, rows: int) -> dict[str, Callable[[], object]]:
     chats, exam = tables(folder, rows)
     records = preceptor.read_data(chats).records
@@ -51,12 +59,12 @@ def work(folder: Path, rows: int) -> dict[str, Callable[[], object]]:
     return {
         "data": lambda: preceptor.read_data(chats),
         "splits": lambda: (split(records, {"test": 0.2, "train": None}, 0), hold_out(records, 0.05, 0)),
-        "contamination": lambda: seen(records[::2], map(fingerprint, records)),
+        "contamination": lambda: contamination(records, folder),
         "score, answers": lambda: preceptor.score(chats, "Draft", folder / "answers"),
         "score, exam": lambda: preceptor.score(exam, "pick", folder / "picks"),
         "report": lambda: preceptor.write_report(folder / "answers"),
         "study create": lambda: preceptor.create_study(chats, arms, folder / "study"),
-        "audit, choosing": lambda: select(None, preceptor.AuditSettings(data=str(chats))),
+        "audit, choosing": lambda: select(History(None), preceptor.AuditSettings(data=str(chats))),
         "curate": lambda: preceptor.curate_corpus(
             chats, folder / "corpus", preceptor.CurateSettings(workers=1)
         ),

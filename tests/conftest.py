@@ -19,7 +19,7 @@ os.environ["PRECEPTOR_DEVICE"] = "cpu"
 os.environ["HF_HUB_OFFLINE"] = "1"
 # Nor may one pass only because a model happens to have been downloaded on this machine.
 EMPTY_HUB = tempfile.TemporaryDirectory()
-os.environ["HF_HOME"] = os.environ["HF_HUB_CACHE"] = EMPTY_HUB.name
+os.environ["XDG_DATA_HOME"] = os.environ["HF_HOME"] = os.environ["HF_HUB_CACHE"] = EMPTY_HUB.name
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -206,3 +206,18 @@ def each_matmul_library(request, monkeypatch):
         pytest.skip("this build of torch has no oneDNN")
     monkeypatch.setattr(matmul, "prefers_onednn", lambda: request.param == "onednn")
     monkeypatch.setattr(matmul, "LEAST_MULTIPLICATIONS", 1)
+
+
+@pytest.fixture
+def curate(cli, tmp_path):
+    """Runs the command, and adds the rows that it kept and dropped to its summary."""
+    from preceptor.files import read_jsonl
+
+    def run(*arguments, out="corpus", code=0):
+        summary = cli("curate", *arguments, "--out", tmp_path / out, code=code)
+        for name, folder in (("kept", "data"), ("dropped", "rejects")):
+            files = sorted((tmp_path / out / folder).rglob("*.jsonl"))
+            summary[name] = [row for file in files for row in read_jsonl(file)]
+        return summary
+
+    return run

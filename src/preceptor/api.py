@@ -11,11 +11,12 @@ from preceptor.data.load import combine, load_data
 from preceptor.data.records import Dataset
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.errors import PreceptorError, UsageError
-from preceptor.evaluate.settings import AuditSettings, EvalSettings, ScoreSettings
+from preceptor.evaluate.settings import EvalSettings, ScoreSettings
 from preceptor.files import Json
 from preceptor.model import answer
 from preceptor.model.export.settings import ExportSettings
 from preceptor.pipeline.recipe import load_recipe
+from preceptor.privacy.settings import AuditSettings
 from preceptor.replies import GenerationSettings
 from preceptor.study.settings import StudySettings
 from preceptor.train import stages as training
@@ -214,9 +215,9 @@ def compare(folders: Sequence[Place], out: Place | None = None) -> Json:
 
 def audit(run: Place, out: Place | None = None, settings: AuditSettings | None = None) -> Json:
     """Find the training records that a model recites, and how well it tells them from held-out ones."""
-    from preceptor.evaluate import memorisation
+    from preceptor.privacy import audit
 
-    return memorisation.audit(run, _path(out), settings or AuditSettings())
+    return audit.audit(run, _path(out), settings or AuditSettings())
 
 
 def export(run: Place, out: Place | None = None, settings: ExportSettings | None = None) -> Json:

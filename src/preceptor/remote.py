@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from preceptor.errors import PreceptorError, UsageError, choices, first_line
 from preceptor.files import Json
 from preceptor.metrics.parse import without_thinking
-from preceptor.replies import Decoding, Prompt, Reply
+from preceptor.replies import Decoding, Message, Prompt, Reply
 
 if TYPE_CHECKING:
     import httpx
@@ -58,12 +58,19 @@ def public_url(url: str) -> str:
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()
 
 
+def key_variable(url: str) -> str:
+    """The variable is named after the server, so that a key goes only to the one that it was meant for."""
+    server = urlsplit(public_url(url)).netloc.upper()
+    # A hyphen is doubled, or a-b.org could be registered to receive the key of a.b.org.
+    return "PRECEPTOR_KEY_" + re.sub(r"[^A-Z0-9]", "_", server.replace("-", "__"))
+
+
 class RemoteModel:
     def __init__(self, url: str, concurrency: int, timeout: float) -> None:
         self._label, self._parts = public_url(url), urlsplit(url)
         self._concurrency, self._timeout = concurrency, timeout
-        # OPENAI_API_KEY is not read: it belongs to one service, and this URL may be any other.
-        self._key = os.environ.get("PRECEPTOR_API_KEY", "").strip()
+        self._key_variable = key_variable(url)
+        self._key = os.environ.get(self._key_variable, "").strip()
         self._stopping = threading.Event()
         # Learned from the server's replies, since no list of model names stays true.
         self._refused: set[str] = set()
@@ -142,6 +149,8 @@ class RemoteModel:
     def _reply(self, client: "httpx.Client", prompt: Prompt, options: Json) -> Reply:
         is_text = isinstance(prompt, str)
         endpoint, field = ("completions", "prompt") if is_text else ("chat/completions", "messages")
+        if not isinstance(prompt, str):
+            prompt = [Message(role=turn["role"], content=turn["content"]) for turn in prompt]
         try:
             choice = self._request(client, endpoint, {**options, field: prompt})["choices"][0]
             if choice.get("finish_reason") == "content_filter":
@@ -177,7 +186,9 @@ class RemoteModel:
                 if body and response.status_code in (400, 413, 422):
                     _raise_known_refusal(response.text, body)
                 if response.status_code not in PASSING_FAILURES:
-                    fix = " Put its key in PRECEPTOR_API_KEY." * (response.status_code in (401, 403))
+                    fix = (
+                        f" Put its key in {self._key_variable}." if response.status_code in (401, 403) else ""
+                    )
                     raise UsageError(f"{self._label} refused the request ({problem}).{fix}")
                 if (asked := response.headers.get("Retry-After", "")).isdecimal():
                     pause = min(int(asked), LONGEST_PAUSE_SECONDS)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import Literal, Protocol, TypedDict
+from typing import Literal, NotRequired, Protocol, TypedDict
 
 from pydantic import Field
 
@@ -15,6 +15,8 @@ from preceptor.settings import PrecisionSetting, Settings
 class Message(TypedDict):
     role: str
     content: str
+    # 0 for an answer that the data says is not to be learned, as in OpenAI's files.
+    weight: NotRequired[int]
 
 
 # A conversation goes through the model's chat template; a bare string is continued as it stands.

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from preceptor.errors import UsageError
 from preceptor.files import PARTIAL, Journal, Json, as_jsonl, read_json, write_json, write_new
 
-FORMAT = 1
+FORMAT = 2
 RUN_FILE = "run.json"
 METRICS_FILE = "metrics.jsonl"
 ITEMS_FILE = "items.jsonl"

@@ -1,12 +1,10 @@
-import random
-
 import pytest
 import tiny
 from hypothesis import given
 from hypothesis import strategies as st
 
+from preceptor.curate.differences import duplication
 from preceptor.curate.texts import repaired
-from preceptor.curate.twins import duplication
 from preceptor.curate.words import hashed, is_critical, words_of
 
 TWINS = [
@@ -33,6 +31,24 @@ TWINS = [
     ("left arm and right leg", "left leg and right arm"),
     ("aspirin 5 mg and warfarin 50 mg", "warfarin 5 mg and aspirin 50 mg"),
     ("she was given heparin", "she was given warfarin"),
+    ("it was benign", "it was malignant"),
+    ("give adrenaline", "give adenosine"),
+    ("in the ileum", "in the ilium"),
+    ("with dysphagia", "with dysphasia"),
+    ("with aphasia", "with aphagia"),
+    ("is a typical case", "is atypical case"),
+    ("she is Rh-\nand well", "she is Rh\nand well"),
+    ("a nitrate", "a nitrite"),
+    ("\n", "\nAvoid alcohol, see the leaflet.\n"),
+    ("for Humalog", "for Humulin"),
+    ("it is sepsis", "it is ?sepsis"),
+    ("smoker ☑", "smoker ☐"),
+    ("\nA | 5 | |\n", "\nA | | 5 |\n"),
+    ("then rest.", "then rest.\nAvoid grapefruit.\n"),
+    ("\nAdults\n", "\nChildren\n"),
+    ("\n", "\nDo Not Crush: www.example.org\n"),
+    ("\n", "\nSee page 2 before taking warfarin.\n"),
+    ("\n", "\nAdmit to Hospital\n"),
     ("he took Xanax", "he took Zantac"),
     ("allergic to penicillin and latex", "allergic to latex"),
     ("heparin is used and heparin is stored", "insulin is used and insulin is stored"),
@@ -44,16 +60,35 @@ def test_twins_are_never_duplicates(prose, first, second):
     assert duplication(*(f"{prose(1)} {middle} {prose(2)}" for middle in (first, second)), 0.9) is None
 
 
+COPIES = [
+    ("the patient was given it", "the pateint was givn it"),
+    ("with hypertension and apixaban", "with hypertenison and apixabban"),
+    ("an anti-\ninflammatory for the knee", "an antiinflammatory for the the knee"),
+    ("\n", "\nPage 2 of 7\n"),
+    ("\nPrinted 3 May 2021\n", "\nDownloaded from https://example.org/a on 9 June 2022\n"),
+    ("\n", "\n© 2024 Larkfield Press Ltd. All rights reserved.\n"),
+    ("\n", "\nLarkfield University Hospitals NHS Trust\nHome | About | Contact us\n"),
+    ("\n", "\nThis leaflet is not a substitute for professional medical advice.\n"),
+]
+
+
+@pytest.mark.parametrize(("first", "second"), COPIES)
+def test_slips_and_boilerplate_make_no_difference(curate, prose, first, second, tmp_path):
+    rows = [{"text": f"{prose(1)} {middle} {prose(2)}"} for middle in (first, second)]
+    assert curate(tiny.write_jsonl(tmp_path / "rows.jsonl", rows))["skipped"] == {"near duplicate": 1}
+
+
+def test_of_a_text_with_and_without_a_heading_the_fuller_stays(curate, prose, tmp_path):
+    texts = [prose(1), f"Adults\n{prose(1)}", f"Children\n{prose(1)}", f"{prose(1)}\nNot in pregnancy."]
+    found = curate(tiny.write_jsonl(tmp_path / "rows.jsonl", [{"text": text} for text in texts]))
+    assert [row["text"] for row in found["kept"]] == texts[1:]
+
+
 def test_copies_go_across_sources_and_twins_stay(curate, tmp_path, prose):
     originals = [f"{prose(n)} {first} {prose(-n - 1)}" for n, (first, _) in enumerate(TWINS)]
-    twins = [text.replace(*pair) for text, pair in zip(originals, TWINS, strict=True)]
-    near = []
-    for text in originals:
-        words = text.split(" ")
-        for place in random.Random(text).sample(range(100), 5):
-            words[place] = prose(text + str(place), 1)[:-1]
-        near.append(" ".join(words))
-    exact = [text.upper().replace(" ", " \n") for text in originals]
+    twins = [f"{prose(n)} {second} {prose(-n - 1)}" for n, (_, second) in enumerate(TWINS)]
+    near = [f"Page 1 of 3\n{text}\nSent from my iPhone" for text in originals]
+    exact = [text.upper().replace(" ", "  ") for text in originals]
     files = [
         tiny.write_jsonl(tmp_path / f"{name}.jsonl", [{"text": text} for text in texts])
         for name, texts in (("first", originals), ("second", twins + near + exact))

@@ -8,9 +8,9 @@ import pytest
 import tiny
 import zstandard
 
-from preceptor.data.corpus import parts
-from preceptor.data.corpus.documents import html_text
 from preceptor.data.load import load_data
+from preceptor.data.read import parts
+from preceptor.data.read.documents import html_text
 
 COUNT = "Platelets under 50 × 10⁹/L: give 5 mg"
 PUBMED = """<!DOCTYPE PubmedArticleSet SYSTEM "absent.dtd"><PubmedArticleSet><PubmedArticle><MedlineCitation>
@@ -86,6 +86,17 @@ def test_a_count_and_a_dose_survive_every_format(curate, tmp_path):
     ("page", "text"),
     [
         ("<table><tr><th>Age<th>Dose<tr><td><p>5</p><td>10 mg</table>", "Age | Dose\n5 | 10 mg"),
+        (
+            "<table><tr><td><th>Adult<th>Child<tr><td>A<td rowspan=2>500 mg<td>250 mg<tr><td>B<td>125 mg"
+            "<tr><td colspan=3>Rarely<tr><td>C<td colspan=2>60 mg<tr><td>D<td><td>5 mg</table>",
+            "| Adult | Child\nA | 500 mg | 250 mg\nB | 500 mg | 125 mg\nRarely\nC | 60 mg | 60 mg\nD | | "
+            "5 mg",
+        ),
+        (
+            "<style>.a{text-decoration:line-through}span.b{vertical-align:super}</style>"
+            "<span class='c a'>50</span>5 <font face=Symbol>m</font>g/m<span class=b>2</span><i hidden>0</i>",
+            "5 μg/m²",
+        ),
         ("<ul><li>5<li>0 mg</ul>a<br>b", "5\n0 mg\n\na\nb"),
         ('m<span style="vertical-align: super">2</span>, Ca<sup>2+</sup>, 10<sup>−3</sup>', "m², Ca²⁺, 10⁻³"),
         ("2<sup>nd</sup>, kg<sup>0.75</sup>, CO<sub>2</sub><!-- no -->", "2nd, kg^(0.75), CO2"),
@@ -94,6 +105,26 @@ def test_a_count_and_a_dose_survive_every_format(curate, tmp_path):
 )
 def test_markup_never_joins_or_flattens_numbers(page, text):
     assert html_text(page.encode()) == text
+
+
+def test_a_word_table_keeps_each_dose_under_its_heading(tmp_path):
+    def cell(text, merge="", style=""):
+        run = f"<w:r><w:rPr>{style}</w:rPr><w:t>{text}</w:t></w:r>"
+        return f"<w:tc><w:tcPr>{merge}</w:tcPr><w:p>{run}</w:p></w:tc>"
+
+    rows = [
+        '<w:trPr><w:gridBefore w:val="1"/></w:trPr>' + cell("Adult") + cell("Child"),
+        cell("A")
+        + cell("500", '<w:vMerge w:val="restart"/>')
+        + cell("50 m", style='<w:rFonts w:ascii="Symbol"/>'),
+        cell("B") + cell("", "<w:vMerge/>") + cell("125"),
+        cell("C") + cell("80", style="<w:dstrike/>") + cell("60", style='<w:vanish w:val="0"/>'),
+    ]
+    table = "<w:tbl>" + "".join(f"<w:tr>{row}</w:tr>" for row in rows) + "</w:tbl>"
+    with zipfile.ZipFile(tmp_path / "a.docx", "w") as archive:
+        archive.writestr("word/document.xml", f"{WORD.partition('<w:p>')[0]}{table}</w:body></w:document>")
+    (document,) = load_data(tmp_path / "a.docx").records
+    assert document.text == "| Adult | Child\nA | 500 | 50 μ\nB | 500 | 125\nC | | 60"
 
 
 def test_what_cannot_be_read_is_kept_aside_and_the_rest_goes_on(curate, tmp_path):
@@ -147,6 +178,8 @@ def test_a_large_file_is_divided_without_losing_a_row(curate, tmp_path, monkeypa
     whole = curate(path, out="whole")
     monkeypatch.setattr(parts, "PART_BYTES", 9000)
     monkeypatch.setattr("preceptor.curate.job.PART_BYTES", 9000)
+    monkeypatch.setattr("preceptor.data.read.json_rows.PART_BYTES", 2000)
+    monkeypatch.setattr("preceptor.data.read.columnar.PART_BYTES", 2000)
     divided = curate(path.with_suffix(f".{suffix}"), "--workers", 1)
     assert len(list((tmp_path / "corpus/data").iterdir())) > 2
     assert (divided["kept"], divided["dropped"]) == (whole["kept"], whole["dropped"])

@@ -9,7 +9,6 @@ import pytest
 from tiny import write_jsonl
 
 from preceptor.data.entries import File, fetch
-from preceptor.data.fingerprints import fingerprint, seen
 from preceptor.data.load import load_data
 from preceptor.data.settings import Purpose
 from preceptor.errors import UsageError
@@ -71,23 +70,6 @@ def test_both_numberings_of_medmcqa_give_the_same_keys(real_data):
 def test_public_files_load_as_published(real_data, file, kind, rows):
     dataset = load_data(real_data / file)
     assert (dataset.kind, len(dataset.records)) == (kind, rows)
-
-
-def test_mmlu_questions_are_found_inside_another_projects_template(real_data):
-    training = [
-        fingerprint(chat)
-        for chat in load_data(real_data / "contamination/medical_meadow_mmmlu_slice.json").records
-    ]
-    assert sum(seen(load_data("mmlu").records, training)) == 301
-    assert not any(seen(load_data("medqa").records, training))
-
-
-@pytest.mark.parametrize("name", ["meqsum", "pubmedqa"])
-def test_a_train_split_does_not_count_as_having_seen_its_test_split(real_data, name):
-    train = load_data(f"{name}:train").records
-    training = [fingerprint(chat) for chat in train]
-    assert all(seen(train, training))
-    assert not any(seen(load_data(name, purpose=Purpose.TEST).records, training))
 
 
 def test_a_download_is_checked_and_kept(tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from preceptor.data.records import Chat, message
-from preceptor.data.splits import hold_out, sample, split
+from preceptor.data.splits import hold_out, sample, split, unrelated
 from preceptor.errors import UsageError
 
 
@@ -14,16 +14,36 @@ def chat(id, *turns, group=None):
 
 
 @given(st.lists(st.tuples(*[st.integers(0, 150)] * 3), min_size=12, max_size=40), st.integers(0, 9))
-def test_parts_share_no_id_text_or_group_and_lose_no_row(rows, seed):
+def test_parts_share_no_id_or_group_and_the_test_no_question(rows, seed):
     records = [chat(id, f"Question {text}", "Yes", group=f"P{group}") for id, text, group in rows]
     try:
         parts = split(records, {"test": 3, "pair": 0.2, "train": None}, seed)
     except UsageError:
         assume(False)
-    assert sorted(map(id, (record for part in parts.values() for record in part))) == sorted(map(id, records))
-    assert len(parts["test"]) >= 3
-    for key in (lambda each: each.id, lambda each: each.question, lambda each: each.group):
-        assert sum(len(set(map(key, part))) for part in parts.values()) == len(set(map(key, records)))
+    dealt = [record for part in parts.values() for record in part]
+    assert len(parts["test"]) >= 3 and len(set(map(id, dealt))) == len(dealt)
+    for key in (lambda each: each.id, lambda each: each.group):
+        assert sum(len(set(map(key, part))) for part in parts.values()) == len(set(map(key, dealt)))
+    assert {each.question for each in parts["test"]}.isdisjoint(
+        e.question for e in parts["pair"] + parts["train"]
+    )
+    questions = [record.question for record in records]
+    assert all(questions.count(each.question) > 1 for each in records if each not in dealt)
+
+
+@pytest.mark.parametrize(
+    "phrases", [["Thank you"], ["Thanks", "Repeat please"], [f"Phrase {n}" for n in range(35)]]
+)
+def test_a_phrase_that_many_patients_write_does_not_chain_them(phrases):
+    asked = [(patient, f"Question {n} of {patient}") for patient in range(70) for n in range(4)]
+    asked += [
+        (patient, phrases[(patient + step) // 2 % len(phrases)]) for patient in range(70) for step in (0, 1)
+    ]
+    records = [chat(n, text, "Yes", group=f"P{patient}") for n, (patient, text) in enumerate(asked)]
+    parts = split(records, {"test": 0.15, "pair": 0.25, "train": None}, 0)
+    assert (len(parts["test"]), len(parts["pair"])) == pytest.approx((63, 105), abs=12)
+    assert len({each.group for part in parts.values() for each in part}) == 70
+    assert unrelated(parts["train"] + parts["pair"], parts["test"]) == parts["train"] + parts["pair"]
 
 
 @pytest.mark.parametrize(
@@ -32,6 +52,9 @@ def test_parts_share_no_id_text_or_group_and_lose_no_row(rows, seed):
         (chat("a", "Is 5 mg safe?", "Yes"), chat("b", "is  5 MG safe", "No")),
         (chat("a", "One", "Yes", group="P-007"), chat("b", "Two", "No", group="p7")),
         (chat("a", "One", "Yes", group="12"), chat("b", "Two", "No", group="12.0")),
+        (chat("a", "One", "Yes", group="943 076 0919"), chat("b", "Two", "No", group="9430760919")),
+        (chat("a", "One", "Yes", group="MRN 00-4101"), chat("b", "Two", "No", group="4,101")),
+        (chat("a", "One", "Yes", group="O'Neil, Zoë"), chat("b", "Two", "No", group="zoe oneil")),
         (chat("a", "One", "Yes"), chat("b", "One", "Yes", "Two", "No")),
     ],
 )

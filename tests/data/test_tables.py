@@ -1,6 +1,8 @@
 import csv
+import gzip
 import io
 import json
+import re
 
 import openpyxl
 import pyarrow
@@ -9,9 +11,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preceptor.data import formats
+from preceptor.data.corpus import find_sources
 from preceptor.data.load import load_data
-from preceptor.data.rows import tidy
+from preceptor.data.read import formats
+from preceptor.data.rows import is_usual, tidy
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.errors import UsageError
 
@@ -59,6 +62,10 @@ SAVED = {
     "case.csv": delimited([[" MESSAGE ", "reply"], *ROWS]),
     "empty rows.csv": delimited([HEADER, [], ROWS[0], ["", ""], ["  "], *ROWS[1:], []]),
     "pasted twice.csv": delimited([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
+    "pasted swapped.csv": delimited([HEADER, *ROWS[:2], ["reply", "MESSAGE"], *(r[::-1] for r in ROWS[2:])]),
+    "pasted wider.csv": delimited([HEADER, *ROWS[:2], ["Note", *HEADER], *(["x", *r] for r in ROWS[2:])]),
+    "packed.csv.gz": gzip.compress(delimited([HEADER, *ROWS]).encode()),
+    "packed.jsonl.gz": gzip.compress("\n".join(map(json.dumps, OBJECTS)).encode()),
     "other columns.csv": delimited([["Ward", *HEADER[::-1], ""], *(["3", *row[::-1], ""] for row in ROWS)]),
     "decomposed.csv": delimited([HEADER, *ROWS]).replace("é", "e\u0301"),
     "array.json": json.dumps(OBJECTS, indent=1),
@@ -75,6 +82,27 @@ def test_a_file_reads_the_same_however_it_was_saved(name, tmp_path):
     assert pairs(dataset) == ROWS
     assert [chat.id for chat in dataset.records] == ["1", "2", "3", "4"]
     assert not dataset.skipped
+    (source,) = find_sources([tmp_path / name], DataSettings())
+    assert [[chat.question, chat.reference] for chat in source.read()] == ROWS
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "GB18030", "UTF-8-SIG"])
+@pytest.mark.parametrize("name", ["clean.csv", "lines.json"])
+def test_another_encoding_is_read_once_it_is_named(name, encoding, tmp_path):
+    content = SAVED[name].replace("\\u00e9", "é").encode(encoding)
+    assert pairs(read(tmp_path / name, content, encoding=encoding)) == ROWS
+
+
+def test_errors_and_totals_are_counted_and_never_answers(tmp_path):
+    errors = ["#N/A", "#REF!", "#DIV/0!", "#¡VALOR!", "#ЗНАЧ!", "#####", "Err:502", "NULL"]
+    rows = [["x", "#1 cause?", "#NOF"], *(["x", "Dose?", each] for each in errors), ["#N/A", "Why?", "So."]]
+    rows += [["Subtotal", "", "9"], ["y", "Total cholesterol", "5.2"], ["Gesamt", "11", "11"]]
+    dataset = read(tmp_path / "a.csv", delimited([["Context", *HEADER], *rows[:-2], rows[-1]]))
+    assert pairs(dataset) == [["x\n\n#1 cause?", "#NOF"]]
+    assert dataset.skipped == {"empty answer": 8, "error in a cell": 1, "totals row": 2}
+    assert (
+        len(read(tmp_path / "a.csv", delimited([HEADER, ["a", "b"], ["c", "d"], rows[-2][1:]])).records) == 3
+    )
 
 
 def test_workbooks_and_parquet_read_the_same(tmp_path):
@@ -84,7 +112,7 @@ def test_workbooks_and_parquet_read_the_same(tmp_path):
 
 
 cell = st.text(st.characters(codec="utf-8"), min_size=1).filter(
-    lambda text: tidy(text) and text.strip() != "Message"
+    lambda text: tidy(text) and not is_usual(text) and not re.fullmatch(r"#.*|NULL|[\W\d]*", tidy(text))
 )
 
 
@@ -135,7 +163,7 @@ def test_two_tables_in_a_workbook_need_a_sheet(tmp_path):
 
 
 def test_skipped_rows_are_counted_and_generation_needs_no_answers(tmp_path):
-    text = "question,answer\na,b\n,c\nd,\ne\n"
+    text = "question,answer\na,b\n,c\nd,\ne,\n"
     assert read(tmp_path / "a.csv", text).summary() == {
         "kind": "chat",
         "rows": 1,
@@ -154,7 +182,12 @@ def test_skipped_rows_are_counted_and_generation_needs_no_answers(tmp_path):
         ("a.csv", "question,message,answer\na,b,c\n", "'question' and 'message'.*--prompt"),
         ("a.csv", "question,answer,Answer\na,b,c\n", "two columns named"),
         ("a.csv", "question,Doctor notes\na,b\n", "Doctor notes.*--answer"),
-        ("a.csv", "question,answer\nCafé,b\n".encode("cp1252"), "line 2.*UTF-8"),
+        ("a.csv", "question,answer\nCafé,b\n".encode("cp1252"), "line 2.*UTF-8.*--encoding"),
+        ("a.csv", "question,answer,notes\nHello, is it safe?,No.\na,b\n", "row 3: 2 cells.*quotes"),
+        ("a.csv", "question,answer,notes\nHello, is it safe?,No.,\na,b,\n", "row 2: 4 cells"),
+        ("a.csv", "question,answer\nDose?,5 mg.\nNot with warfarin.\na,b\n", "row 3: 1 cell "),
+        ("a.csv", "question,answer\na,b\nReply,Message\nc,d\n", "row 3 looks like a second header"),
+        ("a.png", "", "kind of file"),
         ("a.csv", "question,answer\na,\n", "1 empty answer"),
         ("a.jsonl", '{"prompt": "a", "answer": "b"}\n{"prompt": "a",}\n', "line 2"),
         ("a.jsonl", '{"prompt": "a", "answer": "b"}\n[1]\n', "line 2: expected an object"),

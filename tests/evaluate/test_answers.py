@@ -3,8 +3,6 @@ import re
 import pytest
 import tiny
 
-from preceptor.data.fingerprints import fingerprint, seen
-from preceptor.data.records import Chat, Choice, message
 from preceptor.files import read_jsonl
 
 EMERGENCY = "Call 999 now: this may be a heart attack."
@@ -113,14 +111,3 @@ def test_a_comparison_is_put_in_words_either_way(cli, server, figure):
     ]
     assert verdicts[0].endswith("no detectable difference at n = 24")
     assert verdicts[1] == f"{names[2]} is worse than {names[0]} at n = 24"
-
-
-def test_contamination_survives_case_and_templates_but_not_a_shared_stem():
-    def trained(text):
-        return [fingerprint(Chat(id="1", messages=(message("user", text), message("assistant", "A"))))]
-
-    item = Choice(
-        id="1", question="Which is true?", options=("Heparin is oral", "Warfarin is oral"), answer=1
-    )
-    assert seen([item], trained("Q:WHICH  is true? \nA:heparin is oral;B:warfarin is oral")) == [True]
-    assert seen([item], trained("Which is true?\nA. Bones are soft\nB. Bones are hard")) == [False]

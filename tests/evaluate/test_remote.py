@@ -45,15 +45,17 @@ def test_requests_run_side_by_side(cli, server, exam, figure):
 
 def test_keys_are_sent_and_never_stored(cli, server, exam, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-another-service")
+    monkeypatch.setenv("PRECEPTOR_API_KEY", "of-our-own-server")
+    monkeypatch.setenv("PRECEPTOR_KEY_API_OPENAI_COM", "of-another-server")
     cli("eval", exam, "--model", server.url)
     assert server.requests[-1]["key"] is None
-    monkeypatch.setenv("PRECEPTOR_API_KEY", "hush-header")
+    monkeypatch.setenv(variable := f"PRECEPTOR_KEY_127_0_0_1_{server.server_port}", "hush-header")
     summary = cli("eval", exam, "--model", f"{server.url}?key=hush-query", "--out", tmp_path / "out")
     assert server.requests[-1]["key"] == "Bearer hush-header"
     assert "hush" not in str(summary) + "".join(path.read_text() for path in (tmp_path / "out").iterdir())
     server.answer = lambda prompt: (401, {"error": "hush-header is wrong"})
     error = cli("eval", exam, "--model", server.url, code=2)["error"]
-    assert "PRECEPTOR_API_KEY" in error
+    assert variable in error
     assert "hush" not in error
 
 

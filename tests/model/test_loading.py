@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import peft
 import pytest
 import tiny
 import torch
@@ -139,3 +140,30 @@ def test_the_default_model_suits_the_hardware(device, gib, threads, expected, mo
     monkeypatch.setattr(Hardware, "total_memory", gib * GIB)
     monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
     assert Hardware(torch.device(device)).suggested_model() == (f"HuggingFaceTB/{expected[0]}", expected[1])
+
+
+@pytest.mark.parametrize(
+    ("options", "is_followed"),
+    [
+        ({"use_rslora": True, "layers_to_transform": [1]}, True),
+        ({"init_lora_weights": "gaussian", "target_modules": "all-linear"}, True),
+        ({"init_lora_weights": "pissa"}, False),
+        ({"init_lora_weights": "olora"}, False),
+        ({"layer_replication": [[0, 2], [1, 2]]}, False),
+        ({"target_modules": ["lm_head"]}, False),
+        ({"use_dora": True}, False),
+    ],
+)
+def test_an_adapter_from_peft_gives_its_logits_or_is_refused(cli, options, is_followed, tmp_path):
+    tiny.save_model(tmp_path / "base", transformers.LlamaConfig(**tiny.SHAPE, tie_word_embeddings=True))
+    network = peft.get_peft_model(tiny.plain_network(tmp_path / "base"), peft.LoraConfig(r=4, **options))
+    for weight in filter(lambda weight: weight.requires_grad, network.parameters()):
+        weight.data += 0.1 * torch.randn_like(weight)
+    network.save_pretrained(tmp_path / "adapter", save_embedding_layers=False)
+    summary = cli("export", tmp_path / "adapter", code=0 if is_followed else 2)
+    if is_followed:
+        tokens = torch.tensor([tiny.random_spans()[3].inputs])
+        merged = tiny.plain_network(summary["export"])
+        torch.testing.assert_close(merged(tokens).logits, network(tokens).logits, atol=1e-4, rtol=0)
+    else:
+        assert "with peft first" in summary["error"]

@@ -1,8 +1,9 @@
 import pytest
 
 from preceptor.errors import UsageError
-from preceptor.pipeline.inputs import split_data, stage_data
+from preceptor.pipeline.inputs import RecipeData
 from preceptor.pipeline.recipe import load_recipe
+from preceptor.privacy.history import History
 
 
 @pytest.fixture
@@ -74,10 +75,9 @@ def test_values_mean_what_was_typed_and_set_beats_the_file(recipe):
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_a_mistake_is_named_before_any_model_loads(recipe, text, overrides, cause):
+def test_a_mistake_is_named_before_any_model_loads(recipe, text, overrides, cause, tmp_path):
     with pytest.raises(UsageError, match=cause):
-        loaded = recipe(text, *overrides)
-        stage_data(loaded, split_data(loaded))
+        RecipeData(recipe(text, *overrides), tmp_path, History(None))
 
 
 def test_biomistral_dpo_holds_the_published_settings():

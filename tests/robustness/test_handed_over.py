@@ -98,10 +98,10 @@ def swelling_parquet(path):
     )
 
 
-def far_cell(path):
+def diagonal(path):
     book = openpyxl.Workbook()
-    book.active.append(["prompt", "answer"])
-    book.active["XFD1048576"] = "x"
+    for place in range(1, 10_002):
+        book.active.cell(place, place, "x")
     book.save(path)
 
 
@@ -117,11 +117,11 @@ def far_cell(path):
         ("deep.json", lambda path: path.write_text("[" * 100_000), "nested too deeply"),
         ("deep.yaml", lambda path: path.write_text("situation: " + "[" * 5000), "nested too deeply"),
         ("swelling.parquet", swelling_parquet, "unpacks to over"),
-        ("far.xlsx", far_cell, "far from its table"),
+        ("wide.xlsx", diagonal, "100,000,000 cells"),
     ],
 )
 def test_input_past_a_limit_is_refused(cli, tmp_path, monkeypatch, name, write, cause):
-    monkeypatch.setattr("preceptor.data.formats.MAX_UNPACKED_BYTES", 2**26)
+    monkeypatch.setattr("preceptor.data.read.columnar.MAX_UNPACKED_BYTES", 2**26)
     write(tmp_path / name)
     assert cause in cli("data", tmp_path / name, code=2)["error"]
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from preceptor.files import read_jsonl
+from preceptor.privacy.keys import key_folder
 from preceptor.runs import FORMAT
 
 STORED = sorted(Path(__file__).parent.parent.glob("fixtures/format-*"))
@@ -17,6 +18,10 @@ STORED = sorted(Path(__file__).parent.parent.glob("fixtures/format-*"))
 @pytest.fixture(params=STORED, ids=lambda folder: folder.name)
 def stored(request, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "stored"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    key_folder().mkdir(parents=True)
+    for key in Path().glob("*.key"):
+        shutil.copy(key, key_folder())
 
 
 def test_the_current_format_has_a_fixture():
@@ -30,7 +35,11 @@ def test_a_stored_run_answers_as_it_did_and_can_be_built_on(cli, stored):
     page = Path(cli("report", "run")["report"]).read_text()
     assert "dpo against sft" in page and "Reward margin" in page
     assert cli("compare", "run", "run/eval")["comparisons"]
-    assert cli("audit", "run")["audit"]["examined"] == 8
+    finding = cli("audit", "run")["audit"]
+    assert (finding["examined"], finding["missing"]) == (8, 0)
+    for split, seen in (("train", 4), ("test", 0)):
+        summary = cli("eval", f"run/data/{split}.jsonl", "--model", "run", "--max-new-tokens", 1)
+        assert summary["details"][0]["counts"]["seen"] == seen
     assert cli("sft", "run/data/train.jsonl", "--model", "run", "--out", "next")["examples"] == 4
     assert cli("export", "run")["audit"]
 

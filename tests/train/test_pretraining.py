@@ -10,7 +10,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preceptor.data.corpus.sources import find_sources
+from preceptor.data.corpus import find_sources
 from preceptor.data.settings import DataSettings
 from preceptor.files import read_jsonl
 from preceptor.train import schedule
@@ -77,7 +77,8 @@ def test_held_out_text_shares_no_patient_or_copy_with_training(tmp_path):
     (source,) = find_sources([tiny.write_jsonl(tmp_path / "notes.jsonl", rows)], DataSettings())
     texts = list(Corpus.dividing([source], PretrainSettings(validation=0.2)).texts(source, Counter()))
     held, trained = (
-        {text.group or text.text for side, text in texts if side is wanted} for wanted in (True, False)
+        {each.document.group or each.text for each in texts if each.held_out is wanted}
+        for wanted in (True, False)
     )
     assert len(held) == 12 and len(trained) == 48 and not held & trained
 
@@ -86,7 +87,7 @@ def test_one_long_text_is_held_out_by_the_passage_and_loses_nothing(tmp_path):
     (tmp_path / "book.txt").write_text(book := " ".join(map(str, range(9000))))
     (source,) = find_sources([tmp_path / "book.txt"], DataSettings())
     texts = list(Corpus.dividing([source], PretrainSettings()).texts(source, Counter()))
-    assert "".join(text.text for _, text in texts) == book and sum(side for side, _ in texts) == 1
+    assert "".join(each.text for each in texts) == book and sum(each.held_out for each in texts) == 1
 
 
 @pytest.mark.parametrize("weights", [[], ["--full"]])

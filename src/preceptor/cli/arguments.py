@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from preceptor.data.formats import JSON
+from preceptor.data.read.formats import JSON
 from preceptor.data.settings import DataSettings
 from preceptor.errors import UsageError
 

@@ -10,7 +10,8 @@ from preceptor import api
 from preceptor.cli import display
 from preceptor.cli.arguments import AnyModel, Data, FileOut, Flat, Model, Reading, ReportOut
 from preceptor.cli.display import Outcome
-from preceptor.evaluate.settings import AuditSettings, EvalSettings, ScoreSettings
+from preceptor.evaluate.settings import EvalSettings, ScoreSettings
+from preceptor.privacy.settings import AuditSettings
 from preceptor.replies import GenerationSettings
 
 

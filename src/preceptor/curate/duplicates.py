@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from preceptor.curate.twins import duplication
-from preceptor.curate.words import Hashes, hashed, trigrams
+from preceptor.curate.boilerplate import split_margins, without_boilerplate
+from preceptor.curate.differences import FULLER, NEAR, duplication
+from preceptor.curate.words import Hashes, hashed, may_hold_boilerplate, trigrams
 
 BANDS, ROWS = 16, 4
 # Where a record lies, the hash of its critical words, and its buckets: one for exact copies, then the bands.
@@ -25,8 +26,12 @@ _MULTIPLIERS = np.random.default_rng(0).integers(2**31, size=(BANDS * ROWS, 1), 
 _MIXERS = np.random.default_rng(1).integers(2**63, size=(BANDS, ROWS), dtype=np.uint64) * 2 + 1
 
 
-def signature(kind: str, asked: str, hashes: Hashes) -> tuple[int, Hashes]:
-    """The family and the buckets of a record, from the hashes of all its words."""
+def signature(kind: str, asked: str, text: str, hashes: Hashes) -> tuple[int, Hashes]:
+    """The family and the buckets of a record. `hashes` are those of all the words of its `text`."""
+    body = without_boilerplate(text) if may_hold_boilerplate(hashes) else text
+    margins, prose = split_margins(body)
+    if prose and (margins or len(body) < len(text)):
+        hashes = hashed(prose)
     question = hashed(asked)
     exact = question if len(question) < SHORT_QUESTION or kind == "choice" else question[:0]
     family = xxh3_64_intdigest(kind.encode() + exact.tobytes() + hashes[(hashes & 1).astype(bool)].tobytes())
@@ -51,10 +56,17 @@ def find_duplicates(
         _, inverse, counts = np.unique(column, return_inverse=True, return_counts=True)
         shared[:, band] = counts[inverse] > 1
     kept: dict[int, list[int]] = defaultdict(list)
+    replaced = set[int]()
     for index in np.flatnonzero(shared.any(axis=1)).tolist():
         buckets = signatures["buckets"][index][shared[index]].tolist()
         for earlier in dict.fromkeys(each for bucket in buckets for each in kept.get(bucket, ())):
-            if reason := duplication(text_at(earlier), text_at(index), similarity):
+            reason = (
+                None if earlier in replaced else duplication(text_at(earlier), text_at(index), similarity)
+            )
+            if reason == FULLER:
+                replaced.add(earlier)
+                yield earlier, index, NEAR
+            elif reason:
                 yield index, earlier, reason
                 break
         else:

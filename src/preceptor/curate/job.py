@@ -6,10 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from preceptor.curate.overlap import TestItems
-from preceptor.curate.scrub import NameFinder
 from preceptor.curate.settings import CurateSettings
-from preceptor.data.corpus.parts import PART_BYTES, Part, Source
+from preceptor.data.corpus import Source
+from preceptor.data.read.parts import PART_BYTES, Part
 from preceptor.files import digest
+from preceptor.privacy.entities import EntityFinder
+from preceptor.privacy.keys import own_key
 from preceptor.runs import WORK_FOLDER
 
 MAX_TASKS = 1000
@@ -26,7 +28,7 @@ class Job:
         out: Path,
         settings: CurateSettings,
         test_items: TestItems | None = None,
-        find_names: NameFinder | None = None,
+        find_names: EntityFinder | None = None,
         count_tokens: Callable[[str], int] | None = None,
     ) -> None:
         self.out, self.work, self.settings = out.absolute(), out.absolute() / WORK_FOLDER, settings
@@ -34,6 +36,7 @@ class Job:
         self.tasks = _tasks(sources, SCRUBBING if settings.scrub else 1)
         # Known only to someone who has the input, so a patient number cannot be found by hashing them all.
         self.salt = digest(["salt", [source.sha256 for source in sources]])
+        self.key = own_key() if settings.scrub else None
 
     def staged(self, task: int, suffix: str) -> Path:
         return self.work / f"staged-{task:05}.{suffix}"

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from preceptor.privacy.settings import DEFAULT_NAME_MODEL
 from preceptor.settings import Settings, one_or_more
 
 
@@ -12,9 +13,11 @@ class CurateSettings(Settings):
         [], description="A benchmark whose test items must not be in the corpus; repeatable."
     )
     scrub: bool = Field(
-        False, description="Replace names, dates, phones, addresses, e-mail and record numbers."
+        False, description="Replace names, places, dates, contact details, record numbers and ages over 89."
     )
-    name_model: str = Field("dslim/bert-base-NER", description="The model that finds names for --scrub.")
+    name_model: str = Field(
+        DEFAULT_NAME_MODEL, description="The model that finds people and places for --scrub."
+    )
     instruction: Annotated[list[str], BeforeValidator(one_or_more)] = Field(
         [], description="SOURCE=TEXT: a task prompt to put before each question of a source; repeatable."
     )

@@ -14,17 +14,18 @@ from datatrove.data import Document
 from datatrove.pipeline.base import PipelineStep
 from loguru import logger
 
+from preceptor.curate.differences import EXACT, NEAR
 from preceptor.curate.duplicates import SIGNATURE, find_duplicates, signature
 from preceptor.curate.job import Job
-from preceptor.curate.scrub import scrubbed_record
 from preceptor.curate.tally import BENCHMARK_ITEM, Tally
-from preceptor.curate.texts import asked_and_answered, repaired, texts_of, with_texts
-from preceptor.curate.twins import EXACT, NEAR
+from preceptor.curate.texts import asked_and_answered, repaired
 from preceptor.curate.words import Hashes, hashed, trigrams, words_of
-from preceptor.data.corpus.stream import Unusable, read_source
 from preceptor.data.curated import DATA_FOLDER, REJECTS_FOLDER, data_file
-from preceptor.data.splits import group_key
-from preceptor.files import Json, as_jsonl, digest, replacing, write_json
+from preceptor.data.read.stream import Unusable
+from preceptor.data.records import Text
+from preceptor.data.texts import texts_of, with_texts
+from preceptor.files import Json, as_jsonl, replacing, write_json
+from preceptor.privacy.scrub_records import scrubbed_record, with_fields
 
 # datatrove logs the values of variables with a failure, and those would be patients' text.
 logger.disable("datatrove")
@@ -53,12 +54,14 @@ class Step(PipelineStep):  # type: ignore[misc]
 class Read(Step):
     def run(self, data: Documents, rank: int = 0, world_size: int = 1) -> Documents:
         for source, part in self.job.tasks[rank]:
-            for found in read_source(source, [part], self.job.settings.keep_empty):
+            for found in source.read([part], self.job.settings.keep_empty):
                 if isinstance(found, Unusable):
                     record = {"id": found.id, "text": found.text}
-                    row: Json = {"kind": None, "reason": found.reason, "detail": found.detail}
+                    row: Json = {"kind": None, "reason": found.reason, "detail": found.error}
+                    row["warning"] = found.warning
                 else:
                     record, row = found.to_json(), {"kind": found.kind, "reason": None, "detail": ""}
+                row["as_read"] = Text(id=found.id, text=found.text) if isinstance(found, Unusable) else found
                 row |= {"record": record, "source": source.label, "instruction": source.instruction}
                 yield Document("", found.id, metadata=row)
 
@@ -100,15 +103,16 @@ class Scrub(Step):
     """It runs on dropped rows too, and before anything is written."""
 
     def run(self, data: Documents, rank: int = 0, world_size: int = 1) -> Documents:
-        assert self.job.find_names
+        job = self.job
+        assert job.find_names and job.key
         for number, document in enumerate(data, 1):
             row = document.metadata
-            record, row["scrubbed"] = scrubbed_record(row["record"], self.job.find_names)
-            # An id may be a file's name or a record number.
-            record["id"], row["detail"] = f"{rank}-{number}", ""
-            if record.get("group"):
-                record["group"] = digest([self.job.salt, group_key(record["group"])])[:16]
-            _hold(row, record)
+            mended = with_fields(row["as_read"], row["record"])
+            clean, row["scrubbed"] = scrubbed_record(
+                mended, f"{rank}-{number}", job.salt, job.key, job.find_names
+            )
+            row["detail"] = row["warning"] = ""
+            _hold(row, clean.to_json())
             yield document
 
 
@@ -123,7 +127,11 @@ class Stage(Step):
             with lines.open("wb") as stream, signed.open("wb") as signatures:
                 for row in (document.metadata for document in data):
                     if not row["reason"]:
-                        entry = (rank, stream.tell(), *signature(row["kind"], row["asked"], row["hashes"]))
+                        entry = (
+                            rank,
+                            stream.tell(),
+                            *signature(row["kind"], row["asked"], row["text"], row["hashes"]),
+                        )
                         signatures.write(np.array([entry], SIGNATURE).tobytes())
                         row["tokens"] = (
                             self.job.count_tokens(row["text"])
@@ -144,6 +152,7 @@ _STORED = (
     "instruction",
     "reason",
     "detail",
+    "warning",
     "tokens",
     "repaired",
     "scrubbed",
@@ -180,7 +189,7 @@ class FindDuplicates(Step):
             for index, earlier, reason in find_duplicates(signatures, text_at, job.settings.similarity)
         ]
         with replacing(job.duplicates(rank)) as scratch, scratch.open("wb") as stream:
-            np.save(stream, np.array(found, DUPLICATE))
+            np.save(stream, np.array(sorted(found), DUPLICATE))
         return iter(())
 
 

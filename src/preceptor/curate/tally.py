@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from preceptor.curate.twins import EXACT, NEAR
+from preceptor.curate.differences import EXACT, NEAR
 from preceptor.files import Json
 
 BENCHMARK_ITEM = "benchmark test item"
@@ -28,8 +28,9 @@ class Tally:
             counts.update({f"scrubbed/{kind}": count for kind, count in row.get("scrubbed", {}).items()})
         if "overlap" in row and len(self._overlaps) < LISTED:
             self._overlaps.append({"source": row["source"], "id": row["record"]["id"], **row["overlap"]})
-        if reason == "unreadable file" and "detail" in row and len(self._problems) < LISTED:
-            self._problems.append(row["detail"])
+        problem = row.get("detail") if reason == "unreadable file" else row.get("warning")
+        if problem and problem not in self._problems and len(self._problems) < LISTED:
+            self._problems.append(problem)
 
     def to_json(self) -> Json:
         return {"counts": self._counts, "overlaps": self._overlaps, "problems": self._problems}

@@ -96,4 +96,4 @@ def as_chat(choice: Choice, system: str | None) -> Chat:
     turns = [message("user", ExamPrompt().question(choice))]
     if choice.answer is not None:
         turns.append(message("assistant", labels(choice)[choice.answer]))
-    return Chat(id=choice.id, group=choice.group, messages=with_system(turns, system))
+    return Chat(**choice.provenance(), messages=with_system(turns, system))

@@ -8,16 +8,16 @@ from pathlib import Path
 
 from preceptor.data.catalog import CATALOG
 from preceptor.data.exam_prompts import as_chat
-from preceptor.data.formats import read_table
-from preceptor.data.origins import Origin
-from preceptor.data.records import Chat, Choice, Dataset, Record, Skip, counted
-from preceptor.data.rows import Row, Table
+from preceptor.data.origins import Origin, files_digest
+from preceptor.data.read.parts import Part
+from preceptor.data.read.stream import Reader, Unusable
+from preceptor.data.records import Chat, Choice, Dataset, Record, counted
+from preceptor.data.row_reader import FROM_STUDY
 from preceptor.data.settings import DataSettings, Purpose
-from preceptor.data.shapes import Shape
-from preceptor.data.sources import TEST_LIST, DataFiles, locate
-from preceptor.data.splits import group_key, sample, split, unrelated
+from preceptor.data.sources import TEST_LIST, DataFiles, locate, without_split
+from preceptor.data.splits import sample, split, unrelated
 from preceptor.errors import UsageError
-from preceptor.files import digest, read_json
+from preceptor.files import read_json
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +31,17 @@ def load_data(
     prediction: str | None = None,
 ) -> Dataset:
     """Read a file, a folder, a catalog name or `hf:OWNER/NAME`. `prediction` names a column to be scored."""
-    if (entry := CATALOG.get(str(data).lower())) and entry.scenarios:
+    if (entry := CATALOG.get(without_split(str(data))[0].lower())) and entry.scenarios:
         raise UsageError(f"{data} holds triage scenarios, which `preceptor triage` reads.")
     source = locate(str(data), purpose)
     settings = (settings or DataSettings()).model_copy(update=entry.columns if entry else {})
-    dataset = combine([_read(path, settings, purpose, prediction) for path in source.paths], source.name)
+    reader = Reader(settings, purpose, prediction, source.asked_split)
+    dataset = combine([_read(path, reader) for path in source.paths], source.name)
+    if source.asked_split not in (None, "all") and not dataset.split:
+        raise UsageError(f"{source.name} is one file with no splits. Leave out ':{source.asked_split}'.")
+    dataset.skipped.update(source.left_out.values())
+    for warning in dataset.warnings:
+        log.warning("%s", warning)
     records = _in_split(dataset.records, source) if source.undivided else dataset.records
     if purpose in (Purpose.TRAIN, Purpose.TEST):
         records = _with_keys(records, dataset)
@@ -44,10 +50,10 @@ def load_data(
     dataset = replace(
         dataset,
         records=sample(records, settings.limit, seed),
-        split=source.split,
-        origins=[Origin.of(data, settings)],
+        split=source.split or dataset.split,
+        origins=[Origin.of(data, settings, files_digest(source.paths) if purpose is Purpose.TRAIN else None)],
     )
-    part = f" ({source.split})" if source.split else ""
+    part = f" ({dataset.split})" if dataset.split else ""
     skipped = f"; skipped {counted(dataset.skipped)}" if dataset.skipped else ""
     log.info("%s%s: %d %s rows%s", source.name, part, len(dataset.records), dataset.kind, skipped)
     return dataset
@@ -65,7 +71,8 @@ def combine(datasets: Sequence[Dataset], name: str | None = None) -> Dataset:
         mixed = " and ".join(f"{source} holds {kind} records" for kind, source in kinds.items())
         raise UsageError(f"{mixed}. Use one kind at a time.")
     stems = [Path(dataset.name).stem for dataset in datasets]
-    labels = stems if len(set(stems)) == len(stems) else [f"{stem}.{n}" for n, stem in enumerate(stems, 1)]
+    are_distinct = len(set(stems)) == len(stems) and FROM_STUDY.rstrip(":") not in stems
+    labels = stems if are_distinct else [f"{stem}.{n}" for n, stem in enumerate(stems, 1)]
     records = [
         replace(record, id=f"{label}:{record.id}")
         for label, dataset in zip(labels, datasets, strict=True)
@@ -73,7 +80,10 @@ def combine(datasets: Sequence[Dataset], name: str | None = None) -> Dataset:
     ]
     skipped = sum((dataset.skipped for dataset in datasets), Counter[str]())
     origins = [origin for dataset in datasets for origin in dataset.origins]
-    return replace(datasets[0], name=name, records=records, skipped=skipped, origins=origins)
+    warnings = [warning for dataset in datasets for warning in dataset.warnings]
+    return replace(
+        datasets[0], name=name, records=records, skipped=skipped, origins=origins, warnings=warnings
+    )
 
 
 def _as_chats(dataset: Dataset) -> Dataset:
@@ -85,59 +95,25 @@ def _as_chats(dataset: Dataset) -> Dataset:
     )
 
 
-class TableReader:
-    """Makes a record of each row of one table, with its id and group."""
-
-    def __init__(
-        self,
-        table: Table,
-        path: Path,
-        settings: DataSettings,
-        purpose: Purpose,
-        prediction: str | None = None,
-    ) -> None:
-        self._predicted = table.named(prediction) if prediction else None
-        self.shape = Shape(table, settings, purpose, self._predicted)
-        self._read, self._id = self.shape.reader(), table.find("id")
-        # In a spreadsheet, "group" is as likely to be a trial's arm; in our own records, it is ours.
-        ours = (
-            "group" if {"id", "group"} <= table.headings.keys() and path.suffix.lower() == ".jsonl" else None
-        )
-        self._group = table.find("group", settings.group or ours, self.shape.columns.values())
-        self._group_is_guessed = not (settings.group or ours)
-        self._group_is_needed = settings.group and purpose is not Purpose.ASK
-
-    def record(self, row: Row, place: str) -> Record:
-        """`place` is its id if the row has none."""
-        record, group = self._read(row), row.text(self._group)
-        if self._group_is_needed and not group:
-            raise Skip("empty group")
-        return replace(
-            record,
-            id=row.text(self._id) or place,
-            group=(_pseudonym(group) if self._group_is_guessed else group) or None,
-            prediction=row.text(self._predicted) if self._predicted else None,
-        )
-
-    def describe(self) -> str:
-        return self.shape.table.describe(**self.shape.columns, id=self._id, group=self._group)
-
-
-def _read(path: Path, settings: DataSettings, purpose: Purpose, prediction: str | None) -> Dataset:
-    table = read_table(path, [*settings.named_columns(), *filter(None, [prediction])], settings.sheet)
-    reader = TableReader(table, path, settings, purpose, prediction)
-    records, skipped = [], Counter[str]()
-    for number, row in enumerate(table.rows, 1):
-        try:
-            records.append(reader.record(row, str(number)))
-        except Skip as reason:
-            skipped[str(reason)] += 1
-    return Dataset(str(path), records, skipped, reading=reader.describe(), system=settings.system)
-
-
-def _pseudonym(group: str) -> str:
-    """A column that the user did not name may hold patients' names, which should reach no output."""
-    return group and digest(group_key(group))[:16]
+def _read(path: Path, reader: Reader) -> Dataset:
+    records, skipped, warnings = [], Counter[str](), dict[str, None]()
+    for found in reader.read(Part(path)):
+        if not isinstance(found, Unusable):
+            records.append(found)
+        elif found.error:
+            raise UsageError(found.error)
+        else:
+            skipped[found.reason] += 1
+            warnings[found.warning] = None
+    return Dataset(
+        str(path),
+        records,
+        skipped,
+        reader.split,
+        reader.description,
+        reader.settings.system,
+        warnings=list(filter(None, warnings)),
+    )
 
 
 def _in_split(records: Sequence[Record], source: DataFiles) -> Sequence[Record]:

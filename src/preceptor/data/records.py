@@ -19,6 +19,11 @@ def message(role: str, content: str) -> Message:
     return {"role": role, "content": content}
 
 
+def is_learned(turn: Message) -> bool:
+    """Whether training teaches this turn. Any other is only context."""
+    return turn["role"] == "assistant" and turn.get("weight") != 0
+
+
 def system_of(messages: Sequence[Message]) -> str | None:
     return messages[0]["content"] if messages and messages[0]["role"] == "system" else None
 
@@ -38,9 +43,21 @@ class Record:
     group: str | None = None
     # An answer that was written elsewhere, to be scored.
     prediction: str | None = None
+    # Whether it came out of a blind study, whose questions are test questions no more.
+    from_study: bool | None = None
+    # Of a scrubbed record: its fingerprint from before, by which it is still known in the original data.
+    original: Json | None = None
 
     def to_json(self) -> Json:
         return {key: value for key, value in vars(self).items() if value is not None}
+
+    def provenance(self) -> Json:
+        """The fields that a record made from this one takes over."""
+        return {"id": self.id, "group": self.group, "from_study": self.from_study, "original": self.original}
+
+    def content(self) -> Json:
+        """Without the marks of where it came from."""
+        return {key: value for key, value in self.to_json().items() if key not in ("from_study", "original")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +94,7 @@ class Preference(Record):
     rejected: Conversation
 
     def as_chat(self) -> Chat:
-        return Chat(id=self.id, group=self.group, messages=self.prompt + self.chosen)
+        return Chat(**self.provenance(), messages=self.prompt + self.chosen)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +114,11 @@ R = TypeVar("R", bound=Record)
 
 
 class Skip(Exception):
-    """Leaves one row out. The message is the reason that it is counted under."""
+    """Leaves one row out. It is counted under its `reason`, and a `warning` is shown once."""
+
+    def __init__(self, reason: str, warning: str = "") -> None:
+        super().__init__(reason)
+        self.warning = warning
 
 
 @dataclass(frozen=True)
@@ -111,6 +132,7 @@ class Dataset:
     # The system prompt that the user gave, which overrides a record's and a run's own.
     system: str | None = None
     origins: Sequence["Origin"] = ()
+    warnings: Sequence[str] = ()
 
     @property
     def kind(self) -> str:
@@ -128,11 +150,12 @@ class Dataset:
         return replace(self, records=records)
 
     def summary(self) -> Json:
-        return {"kind": self.kind, "rows": len(self.records), "skipped": dict(self.skipped)}
+        summary = {"kind": self.kind, "rows": len(self.records), "skipped": dict(self.skipped)}
+        return {**summary, "warnings": list(self.warnings)} if self.warnings else summary
 
     def identity(self) -> Json:
         """The same for the same records, whatever file they came from."""
-        content = digest([self.system, [record.to_json() for record in self.records]])
+        content = digest([self.system, [record.content() for record in self.records]])
         return {"rows": len(self.records), "sha256": content}
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -10,6 +10,8 @@ from typing import Any
 from preceptor.errors import UsageError, choices
 
 MAX_CELL_CHARACTERS = 10_000_000
+# Stands for a cell that shows an error, such as #N/A. As text, it is empty.
+ERROR = object()
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 # Names as `plain` spells them. A file with two names from one tier is ambiguous; an earlier tier wins.
@@ -30,7 +32,12 @@ USUAL_NAMES = {
     "chosen": ("chosen preferred",),
     "rejected": ("rejected",),
     "id": ("id", "pmid pubid qid uid messageid questionid", "file"),
-    "group": ("patientid", "mrn", "patientnumber patientno subjectid", "patient"),
+    "group": (
+        "patientid",
+        "mrn",
+        "nhsnumber nhsno patientnumber patientno hospitalnumber subjectid",
+        "patient patientname",
+    ),
     "options": ("options choices",),
     "key": (
         "answeridx answerindex answerkey answerletter cop",
@@ -82,7 +89,7 @@ class Row:
     def as_text(self, value: object, column: str | None) -> str:
         if isinstance(value, list | dict):
             raise self.error(f"'{column}' holds a list or an object where text is expected")
-        if value is None or value != value:
+        if value is None or value is ERROR or value != value:
             return ""
         text = str(value).lower() if isinstance(value, bool) else str(value)
         if len(text) > MAX_CELL_CHARACTERS and column != "text":
@@ -98,11 +105,26 @@ class Row:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """A line of a file that is no row of its table."""
+
+    place: str
+    reason: str
+    warning: str = ""
+    content: str = ""
+
+
+@dataclass(frozen=True)
 class Table:
     name: str
     rows: list[Row]
     # Each column's plain name, and the different headings that have it.
     headings: Mapping[str, list[str]]
+    left_out: Sequence[LeftOut] = ()
+    # Columns that a workbook hides. They reach a model only if the user names them.
+    hidden: Collection[str] = ()
+    # The number of each row in its file, if the table is only a part of that.
+    numbers: Sequence[int] = ()
 
     def named(self, name: str) -> str:
         if plain(name) not in self.headings:
@@ -113,6 +135,7 @@ class Table:
         """The column that the user named for `role`, or else the one with a usual name."""
         if given is not None:
             return self.named(given)
+        without = {*without, *(() if role in ("id", "group") else self.hidden)}
         for tier in USUAL_NAMES[role]:
             found = [name for name in tier.split() if name in self.headings and name not in without]
             if len(found) > 1 and role in ("prompt", "answer", "context", "key"):
@@ -147,7 +170,9 @@ class Table:
         return column
 
 
-def table_of(name: str, rows: Iterable[tuple[str, Iterable[tuple[str, Any]]]]) -> Table:
+def table_of(
+    name: str, rows: Iterable[tuple[str, Iterable[tuple[str, Any]]]], left_out: Sequence[LeftOut] = ()
+) -> Table:
     """A table from each row's place and its (heading, value) pairs."""
     table_rows = []
     headings: dict[str, list[str]] = {}
@@ -160,5 +185,6 @@ def table_of(name: str, rows: Iterable[tuple[str, Iterable[tuple[str, Any]]]]) -
             cells[column] = value
         table_rows.append(Row(f"{name}, {place}", cells))
     if not table_rows:
-        raise UsageError(f"{name} has no data rows.")
-    return Table(name, table_rows, headings)
+        reasons = ", ".join(dict.fromkeys(each.reason for each in left_out))
+        raise UsageError(f"{name} has no data rows" + (f" but these: {reasons}." if reasons else "."))
+    return Table(name, table_rows, headings, left_out)

@@ -1,9 +1,10 @@
 """How to read a data set."""
 
+import codecs
 from enum import Enum, auto
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from preceptor.settings import Settings
 
@@ -17,6 +18,14 @@ class Purpose(Enum):
     TEST = auto()
 
 
+def _codec(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f"there is no encoding '{name[:40]}'; try cp1252, latin-1 or utf-16") from None
+    return codecs.lookup(name).name.removesuffix("-sig")
+
+
 class DataSettings(Settings):
     limit: int | None = Field(None, gt=0, description="Use a seeded sample of this many rows.")
     system: str | None = Field(None, description="System prompt, in place of the data's or the run's own.")
@@ -26,6 +35,11 @@ class DataSettings(Settings):
     text: str | None = Field(None, description="Column that holds a document's text.")
     group: str | None = Field(None, description="Column, such as a patient id, whose rows stay in one split.")
     sheet: str | None = Field(None, description="Sheet to read, in a workbook with several tables.")
+    encoding: Annotated[str, AfterValidator(_codec)] | None = Field(
+        None,
+        description="Encoding of a text file, such as cp1252. Default: UTF-8.",
+        exclude_if=lambda encoding: encoding is None,
+    )
     kind: Literal["chat", "choice"] | None = Field(
         None, description="Read PubMedQA as long answers (chat) or as yes, no or maybe (choice)."
     )

@@ -12,6 +12,7 @@ from preceptor.data.records import (
     Record,
     Skip,
     Text,
+    is_learned,
     message,
     system_of,
     with_system,
@@ -21,6 +22,7 @@ from preceptor.data.settings import DataSettings, Purpose
 from preceptor.data.turns import checked_prompt, read_turns
 
 MEQSUM_INSTRUCTION = "Summarise this patient's message as one short question."
+NOT_TO_BE_LEARNED = "answer marked as not to be learned"
 VERDICTS = ("yes", "no", "maybe")
 
 Reader = Callable[[Row], Record]
@@ -95,9 +97,10 @@ class Shape:
 
         def read(row: Row) -> Chat:
             turns = self._under_system(row, read_turns(row, column, "user"))
+            turns = _without_unlearned_ending(turns, self.purpose is Purpose.ASK or bool(self.prediction))
             # A training chat may end with a "thank you" that nobody answered.
             if self.purpose is Purpose.TRAIN:
-                while any(turn["role"] == "assistant" for turn in turns) and turns[-1]["role"] != "assistant":
+                while any(map(is_learned, turns)) and not is_learned(turns[-1]):
                     turns = turns[:-1]
             answer = None
             if turns and turns[-1]["role"] == "assistant":
@@ -126,6 +129,8 @@ class Shape:
                 raise Skip("empty answer")
             if better[:-1] != worse[:-1] or {better[-1]["role"], worse[-1]["role"]} != {"assistant"}:
                 raise Skip("chosen and rejected differ before the last answer")
+            if not is_learned(better[-1]):
+                raise Skip(NOT_TO_BE_LEARNED)
             if better == worse:
                 raise Skip("chosen and rejected are identical")
             turns = checked_prompt(self._under_system(row, better[:-1] or read_prompt(row)))
@@ -148,6 +153,8 @@ class Shape:
         def read(row: Row) -> Chat:
             turns = self._under_system(row, read_prompt(row))
             replies = read_turns(row, answer, "assistant") if answer else ()
+            if replies and replies[-1].get("weight") == 0 and self.purpose is not Purpose.ASK:
+                raise Skip(NOT_TO_BE_LEARNED)
             text = replies[-1]["content"] if replies else None
             if prompt is None:
                 return Chat(id="", messages=(*turns, *(replies if text else ())))
@@ -192,6 +199,19 @@ class Shape:
         ):
             raise Skip("empty answer")
         return Chat(id="", messages=turns, verdict=verdict if verdict in VERDICTS else None)
+
+
+def _without_unlearned_ending(turns: Conversation, keep_question: bool) -> Conversation:
+    """The last answer serves as the reference, so it must not be one that the data disowns."""
+    if not turns or turns[-1].get("weight") != 0:
+        return turns
+    if keep_question:
+        return turns[:-1]
+    while turns and not is_learned(turns[-1]):
+        turns = turns[:-1]
+    if not turns:
+        raise Skip(NOT_TO_BE_LEARNED)
+    return turns
 
 
 def holds_text(table: Table, settings: DataSettings) -> bool:

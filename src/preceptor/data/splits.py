@@ -1,9 +1,9 @@
 """Seeded samples, and splits that share no id, text or group."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
 
+from preceptor.data.groups import group_key
 from preceptor.data.records import Chat, Choice, Preference, R, Record, Text
 from preceptor.errors import UsageError
 from preceptor.files import digest
@@ -17,36 +17,58 @@ def sample(records: Sequence[R], limit: int | None, seed: int) -> list[R]:
     return [records[index] for index in sorted(drawn[:limit])]
 
 
-def split(records: Sequence[R], sizes: Mapping[str, float | None], seed: int) -> dict[str, list[R]]:
+def split(
+    records: Sequence[R], sizes: Mapping[str, float | None], seed: int, not_for_test: Collection[int] = ()
+) -> dict[str, list[R]]:
     """Deal the records into parts, filled in order. A size is rows, a share below 1, or None for the rest.
 
-    Related records stay together, so a part may be a few rows larger than asked, but never smaller.
+    Related records stay together, so a part may be a few rows larger than asked. It is never smaller, but for
+    a share of `test` that the records outside `not_for_test` cannot fill. A test patient's row is in no part
+    if other patients, who may be trained on, wrote the same.
     """
     wanted = {name: rows_for(size, len(records)) for name, size in sizes.items() if size is not None}
     waiting = _shuffled_families(records, seed)
-    families = len(waiting)
-    parts: dict[str, list[int]] = {name: [] for name in sizes}
-    for name, count in wanted.items():
-        passed_over = []
-        for members in waiting:
-            if len(parts[name]) + len(members) <= count:
-                parts[name] += members
-            else:
-                passed_over.append(members)
-        waiting = passed_over
-        if len(parts[name]) < count and waiting:
-            waiting.remove(smallest := min(waiting, key=len))
-            parts[name] += smallest
-    for name in sizes.keys() - wanted.keys():
-        parts[name] = [index for members in waiting for index in members]
-    if any(len(parts[name]) < wanted.get(name, 1) for name in sizes):
+    families, shared = len(waiting), _shared(records, waiting)
+    parts: dict[str, list[int]] = {}
+    for name in sorted(sizes, key=lambda name: name not in wanted):
+        given = [
+            [index for index in members if index not in shared and index not in not_for_test]
+            if name == "test"
+            else members
+            for members in waiting
+        ]
+        taken = _filling(given, wanted.get(name, len(records)))
+        parts[name] = sorted(index for place in taken for index in given[place])
+        waiting = [members for place, members in enumerate(waiting) if place not in taken]
+    least = {name: wanted.get(name, 1) for name in sizes}
+    if not_for_test and (sizes.get("test") or 1) < 1:
+        least["test"] = 1
+    if any(len(parts[name]) < least[name] for name in sizes):
         asked = ", ".join(f"{name} {wanted.get(name, 'the rest')}" for name in sizes)
         raise UsageError(
             f"The split asks for {asked}, but there are only {len(records)} rows"
             + (f" in {families} unrelated groups" if families < len(records) else "")
+            + (
+                f", and the model has trained on {len(not_for_test)} or on their patients"
+                if not_for_test
+                else ""
+            )
             + ". Give more data, or ask for less with --set split.NAME=ROWS."
         )
-    return {name: [records[index] for index in sorted(indices)] for name, indices in parts.items()}
+    return {name: [records[index] for index in parts[name]] for name in sizes}
+
+
+def _filling(families: Sequence[list[int]], count: int) -> set[int]:
+    """The first families that fit, and if those are too few, the smallest of the others."""
+    taken, size = set[int](), 0
+    for place, members in enumerate(families):
+        if members and size + len(members) <= count:
+            taken.add(place)
+            size += len(members)
+    others = [place for place, members in enumerate(families) if members and place not in taken]
+    if size < count and others:
+        taken.add(min(others, key=lambda place: len(families[place])))
+    return taken
 
 
 def hold_out(records: Sequence[Record], size: float, seed: int) -> tuple[list[int], list[int]]:
@@ -68,49 +90,85 @@ def rows_for(size: float, total: int) -> int:
 
 
 def unrelated(records: Sequence[R], others: Sequence[Record]) -> list[R]:
-    """The records that share no question or group with `others`, whose ids may be another file's."""
-    families = related([*records, *(replace(other, id="") for other in others)])
-    kept = sorted(index for members in families if max(members) < len(records) for index in members)
-    return [records[index] for index in kept]
+    """The records that share no question or group with `others`."""
+    asked = [_texts(other) for other in others]
+    questions, openings = {own[-1] for own in asked} - {""}, {text for own in asked for text in own} - {""}
+    groups = {group_key(other.group) for other in others} - {""}
+
+    def is_related(record: Record) -> bool:
+        own = _texts(record)
+        return group_key(record.group) in groups or own[-1] in openings or not questions.isdisjoint(own)
+
+    return [record for record in records if not is_related(record)]
 
 
 def related(records: Sequence[Record]) -> list[list[int]]:
-    """Indices of the records, gathered wherever an id, a question or a group links them."""
-    leader = list(range(len(records)))
+    """Indices of the records, gathered wherever an id, a group or a question links them."""
+    families = _Families(len(records))
+    for keys in ([record.id for record in records], [group_key(record.group) for record in records]):
+        first: dict[str, int] = {}
+        for index, key in enumerate(keys):
+            if key:
+                families.join([first.setdefault(key, index), index])
+    # Or else "Thank you" would make all patients one family.
+    largest = max(2 * max(families.sizes, default=0), len(records) // 20)
+    for _, askers in sorted(_askers(records).items(), key=lambda entry: (len(entry[1]), entry[0])):
+        patients = {families.leader(index) for index in askers if records[index].group}
+        is_too_many = len(patients) > 1 and sum(families.sizes[leader] for leader in patients) > largest
+        families.join([index for index in askers if not (is_too_many and records[index].group)])
+    found: dict[int, list[int]] = {}
+    for index in range(len(records)):
+        found.setdefault(families.leader(index), []).append(index)
+    return list(found.values())
 
-    def find(index: int) -> int:
-        while leader[index] != index:
-            leader[index] = leader[leader[index]]
-            index = leader[index]
+
+def question_of(record: Record) -> str:
+    return _texts(record)[-1]
+
+
+class _Families:
+    """Union-find."""
+
+    def __init__(self, count: int) -> None:
+        self._leaders, self.sizes = list(range(count)), [1] * count
+
+    def leader(self, index: int) -> int:
+        while self._leaders[index] != index:
+            self._leaders[index] = self._leaders[self._leaders[index]]
+            index = self._leaders[index]
         return index
 
-    first: dict[tuple[str, str], int] = {}
+    def join(self, indices: Sequence[int]) -> None:
+        for index in indices[1:]:
+            first, other = self.leader(indices[0]), self.leader(index)
+            if first != other:
+                self._leaders[other] = first
+                self.sizes[first] += self.sizes[other]
+
+
+def _askers(records: Sequence[Record]) -> dict[str, list[int]]:
+    """For each question that comes again, its records. A long conversation teaches its opening turns too."""
     texts = [_texts(record) for record in records]
-    for index, record in enumerate(records):
-        for key in (("id", record.id), ("text", texts[index][-1]), ("group", group_key(record.group))):
-            if key[1]:
-                leader[find(index)] = find(first.setdefault(key, index))
-    # A long conversation teaches its opening turns too, and one of them may be another record.
-    for index, openings in enumerate(texts):
-        for opening in openings[:-1]:
-            leader[find(index)] = find(first.get(("text", opening), index))
-    families: dict[int, list[int]] = {}
-    for index in range(len(records)):
-        families.setdefault(find(index), []).append(index)
-    return list(families.values())
+    askers: dict[str, list[int]] = {own[-1]: [] for own in texts if own[-1]}
+    for index, own in enumerate(texts):
+        for text in filter(askers.__contains__, own):
+            askers[text].append(index)
+    return {text: own for text, own in askers.items() if len(own) > 1}
 
 
-def group_key(group: str | None) -> str:
-    """One spelling for "P-007" and "p7", or "12" and "12.0": wrongly joining two patients leaks nothing."""
-    text = re.sub(r"\.0+$", "", (group or "").casefold())
-    return re.sub(r"[\W_]+", "", re.sub(r"(?<!\d)0+(?=\d)", "", text))
+def _shared(records: Sequence[Record], families: Sequence[list[int]]) -> set[int]:
+    """The records whose question also stands in another family."""
+    if not any(record.group for record in records):
+        return set()
+    family_of = {index: place for place, members in enumerate(families) for index in members}
+    spread = (own for own in _askers(records).values() if len({family_of[index] for index in own}) > 1)
+    return {index for own in spread for index in own}
 
 
 def _shuffled_families(records: Sequence[Record], seed: int) -> list[list[int]]:
     """Ordered by a hash of their text, so that the order of a file's rows changes no split."""
-    return sorted(
-        related(records), key=lambda family: min(digest([seed, _texts(records[i])[-1]]) for i in family)
-    )
+    ranks = [digest([seed, question_of(record)]) for record in records]
+    return sorted(related(records), key=lambda family: sorted(ranks[index] for index in family))
 
 
 def _texts(record: Record) -> list[str]:
@@ -123,4 +181,4 @@ def _texts(record: Record) -> list[str]:
         case Text():
             turns = [record.text]
     words = [" ".join(re.findall(r"\w+", turn.casefold())) for turn in turns]
-    return [" ".join(words[: count + 1]) for count in range(len(words))]
+    return [" ".join(words[: count + 1]) for count in range(len(words))] or [""]

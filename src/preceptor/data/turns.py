@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from preceptor.data.marks import is_context_only
 from preceptor.data.records import Conversation, Skip, message
 from preceptor.data.rows import Row, plain, tidy
 from preceptor.replies import REASONING_FIELDS, Message, split_reasoning, with_reasoning
@@ -60,4 +61,6 @@ def _read_message(row: Row, column: str | None, entry: Any) -> Message:
     given = next(filter(None, reasoning), None)
     if role == "assistant" and given and text:
         text = with_reasoning(tidy(row.as_text(given, column)), split_reasoning(text)[1])
+    if role == "assistant" and is_context_only(fields):
+        return {**message(role, text), "weight": 0}
     return message(role, text)

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from preceptor.data.formats import read_text
+from preceptor.data.read.formats import read_text
 from preceptor.data.rows import regular
 from preceptor.errors import UsageError
 

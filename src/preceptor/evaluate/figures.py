@@ -73,7 +73,7 @@ def counts(sheet: Sheet) -> dict[str, int]:
     """Items that deserve a second look, under the reason."""
     found = {
         name: sum(map(bool, sheet.column(name)))
-        for name in ("seen", "repeated_options", "truncated", "judge_unreadable")
+        for name in ("seen", "maybe_seen", "repeated_options", "truncated", "judge_unreadable")
     }
     if sheet.kind == Choice.kind:
         found["unparsed"] = sheet.unfiltered().column("prediction").count(None)

@@ -1,27 +1,16 @@
 """Settings of `eval` and `score`."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from preceptor.replies import GenerationSettings
-from preceptor.settings import Settings, one_or_more
 
 
 class ScoreSettings(GenerationSettings):
     evasion_judge: str | None = Field(
         None, description="A model that decides what is evasive, in place of the rules."
     )
-
-
-class AuditSettings(Settings):
-    data: Annotated[list[str], BeforeValidator(one_or_more)] = Field(
-        [], description="The training data, if it has moved or the model is not a run; repeatable."
-    )
-    limit: int = Field(
-        200, gt=0, description="Training records to examine; repeated ones and identifiers come first."
-    )
-    seed: int = Field(0, ge=0, lt=2**32, description="Seed for the choice among the other records.")
 
 
 class EvalSettings(ScoreSettings):

@@ -6,8 +6,8 @@ from itertools import compress
 from pathlib import Path
 from typing import Any
 
+from preceptor.data.groups import group_key
 from preceptor.data.records import Record
-from preceptor.data.splits import group_key
 from preceptor.errors import UsageError
 from preceptor.files import Json, read_jsonl
 from preceptor.runs import ITEMS_FILE, open_run

@@ -1,12 +1,12 @@
 """`eval`, `score` and `compare`: each ends in results, items and a report."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import combinations
 from pathlib import Path
 
-from preceptor.data.fingerprints import FROM_STUDY, seen, trained_on
 from preceptor.data.records import Chat, Choice, Dataset, Preference, Text
 from preceptor.errors import PreceptorError, UsageError
 from preceptor.evaluate.answers import OpenQuestions, mark_answer
@@ -19,10 +19,12 @@ from preceptor.evaluate.texts import Perplexity, passages
 from preceptor.files import Journal, Json, as_jsonl, digest, read_json, write_json, write_text
 from preceptor.model.answer import open_model
 from preceptor.model.source import ModelSource, find_model
+from preceptor.privacy.history import History, incomplete_history
 from preceptor.remote import RemoteModel
 from preceptor.report.page import reported
 from preceptor.runs import ITEMS_FILE, Run, claim_or_scratch
 
+log = logging.getLogger(__name__)
 Task = Exam | OpenQuestions | Perplexity
 
 
@@ -150,8 +152,8 @@ def _as_examined(dataset: Dataset) -> Dataset:
 
 def _without_studied(dataset: Dataset, sources: Iterable[ModelSource]) -> Dataset:
     """Test questions that clinicians' judgements made into training pairs are test questions no more."""
-    learned = (entry for source in sources for entry in trained_on(source.run))
-    studied = seen(dataset.records, (entry for entry in learned if entry["id"].startswith(FROM_STUDY)))
+    found = (History(source.history).overlap(dataset.records, studies_only=True).seen for source in sources)
+    studied = list(map(any, zip(*found, strict=True)))
     if all(studied):
         raise UsageError(
             f"A model learned every question of {dataset.name} from a study. Use other questions."
@@ -200,8 +202,12 @@ def _sit(
     for benchmark, dataset in benchmarks.items():
         journal = Journal(run.work / f"items-{digest([name, benchmark])[:16]}.jsonl")
         protocol, marks = tasks[benchmark].sit(model, journal, f"{name} on {benchmark}")
-        rows = zip(dataset.records, seen(dataset.records, trained_on(source.run)), marks, strict=True)
+        overlap = History(source.history).overlap(dataset.records)
+        rows = zip(dataset.records, overlap.seen, marks, strict=True)
         items = [{**item_of(record, is_seen), **mark} for record, is_seen, mark in rows]
+        if not overlap.is_complete:
+            log.warning("%s", incomplete_history(name))
+            items = [{**item, "maybe_seen": not item["seen"]} for item in items]
         protocol = {
             **model.describe(),
             **({"system": system} if system else {}),

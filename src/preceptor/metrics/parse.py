@@ -5,15 +5,25 @@ from collections.abc import Sequence
 
 _ANNOUNCEMENT = re.compile(
     r"\b(?:answer|(?:correct|best|right|final) (?:option|choice))\b"
-    r"(?:\s*(?:[:=\-–—]|\bis\b|\b(?:would|should|must) be\b|\btherefore\b|\b(?:most )?likely\b))+\s*"
-    r"|\\boxed\{|\bI (?:would |will )?(?:choose|pick|select|go with)\s+",
+    r"(?:[ \t]*\n|\s*(?:[:=\-–—→|]|\bis\b|\b(?:would|should|must) be\b|\btherefore\b|\b"
+    r"(?:most )?likely\b))+\s*"
+    r"|\bI (?:would |will )?(?:choose|pick|select|go with)\s+",
     re.I,
 )
 _DECLARED_CORRECT = re.compile(r"(?<![\w-])\(?([A-Z])\)? is (?:the )?(?:correct|right|best)\b")
-_MARKUP = re.compile(r"[*_`$#\"“”]|\\text(?:bf)?\{|</?answer>")
+_MARKUP = re.compile(
+    r"^[ \t]*(?:>|[-+•](?= ))+|```\w*|[*_`$#\"“”{}]|\\(?:(?:begin|end|(?:text)?color)\{\w*\*?\}|[()\[\]])"
+    r"|\\(?:[a-z]+(?=\s*[{(\[)\]])|displaystyle|q?quad|large|bf|rm|[ ,;:!\\])|</?(?:[biup]|em|strong|br"
+    r"|span)>",
+    re.I | re.M,
+)
+# A box or a tag announces what it holds.
+_FRAME = re.compile(r"\\(?:boxed|fbox|framebox)\s*|<answer>|<\|begin_of_box\|>", re.I)
+_FRAME_END = re.compile(r"</answer>|<\|end_of_box\|>", re.I)
+_STRUCK = re.compile(r"~~[^~]*~~")
 _FILLER = re.compile(r"[\s(\[']*(?:(?:option|choice|letter)\b[\s:(\[]*)?", re.I)
 # After a letter, these words show that it is a label, and not the start of "A beta blocker" or "B cells".
-_AFTER_LETTER = r"(?=[ \t]*(?:$|[\n.,:;!)\]}'(–—]|-\s)|\s+(?:because|since|as|is the|which|given)\b)"
+_AFTER_LETTER = r"(?=[ \t]*(?:$|[\n.,:;!)\]|'(–—]|-\s)|\s+(?:because|since|as|is the|which|given)\b)"
 _AFTER_WORD = r"(?=[ \t]*(?:$|[^\w\s])|[ \t]*\n|\s+(?:because|since|as)\b)"
 # "A or B" picks nothing, but "Yes, no harm was seen" picks yes.
 _JOINED = r"\)?\s*(?:,|/|,? ?\bor\b|,? ?\band\b)\s*\(?"
@@ -30,7 +40,8 @@ def without_thinking(reply: str) -> str:
 
 def read_pick(reply: str, labels: Sequence[str], options: Sequence[str]) -> int | None:
     """The last announced answer counts, since a model may change its mind; else the reply's opening."""
-    text = _MARKUP.sub("", without_thinking(reply)).strip()
+    text = _FRAME.sub(" answer: ", _FRAME_END.sub("\n", _STRUCK.sub("", without_thinking(reply))))
+    text = _MARKUP.sub("", text).strip()
     picks = [
         (found.start(), _opening_pick(text[found.end() : found.end() + _LOOK_AHEAD], labels, options))
         for found in _ANNOUNCEMENT.finditer(text)

@@ -25,6 +25,15 @@ ADAPTER_WEIGHTS = "adapter_model.safetensors"
 PEFT_PREFIX = "base_model.model."
 # peft wraps a stack of experts once for each projection, so the earlier one lies under this name.
 WRAPPED = ".base_layer"
+# Settings that are followed here, or that change no result. peft keeps adding others that do.
+FOLLOWED = (
+    "peft_type", "peft_version", "task_type", "auto_mapping", "base_model_name_or_path", "revision",
+    "inference_mode", "r", "lora_alpha", "lora_dropout", "use_rslora", "fan_in_fan_out", "bias",
+    "target_modules", "target_parameters", "exclude_modules", "layers_to_transform", "layers_pattern",
+    "init_lora_weights", "eva_config", "megatron_core", "qalora_group_size",
+)  # fmt: skip
+# PiSSA, OLoRA, LoftQ and their like also change the base model's weights.
+PLAIN_STARTS = (True, False, "gaussian", "eva", "orthogonal")
 EXPERT = re.compile(r"(?P<stack>.+)\.(?P<number>\d+)\.(?P<projection>\w+)")
 
 
@@ -48,7 +57,10 @@ def read_adapter(folder: Path) -> Adapter:
         raise UsageError(f"{folder / ADAPTER_WEIGHTS} cannot be read ({first_line(error)}).") from None
     layers = [key.removesuffix(".lora_A.weight") for key in tensors if key.endswith(".lora_A.weight")]
     stacks = config.get("target_parameters") or []
-    unusual = any(config.get(key) for key in ("alpha_pattern", "rank_pattern", "alora_invocation_tokens"))
+    unusual = any(value for key, value in config.items() if key not in FOLLOWED)
+    unusual |= (
+        config.get("init_lora_weights", True) not in PLAIN_STARTS or config.get("bias", "none") != "none"
+    )
     unusual |= any(target.rpartition(".")[2] not in PROJECTIONS for target in stacks)
     if config.get("peft_type") != "LORA" or unusual or 2 * len(layers) != len(tensors):
         raise UsageError(f"{folder} is not a plain LoRA adapter. Merge it into its base with peft first.")

@@ -28,6 +28,12 @@ def apply_adapter(network: Any, adapter: Adapter, merge: bool = False) -> None:
         weights = {name: _weight(network, stacks, name) for name in adapter}
     except (AttributeError, IndexError) as error:
         raise UsageError(f"The adapter does not fit its base model ({error}).") from None
+    ends = network.get_input_embeddings().weight, network.get_output_embeddings().weight
+    if ends[0] is ends[1] and any(weight.data_ptr() == ends[0].data_ptr() for weight in weights.values()):
+        raise UsageError(
+            "The adapter changes an output layer that shares its weights with the embeddings. Load its base "
+            "with tie_word_embeddings=False, and merge it with peft first."
+        )
     if merge or all(weight.dtype == torch.float32 for weight in weights.values()):
         for name, weight in weights.items():
             weight += (adapter[name].up @ adapter[name].down).to(weight.device)

@@ -1,7 +1,6 @@
 """Small helper models that read text without writing any: entailment, sentence embeddings and names."""
 
 import logging
-import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any
@@ -17,8 +16,6 @@ from preceptor.model.weights import loading
 
 log = logging.getLogger(__name__)
 TOKENS_PER_BATCH = 1024
-# Below a half, because a missed name costs more than a false alarm.
-NAME_CHANCE = 0.25
 
 
 class Encoder:
@@ -97,32 +94,22 @@ def embeddings(source: ModelSource, texts: Sequence[str]) -> Iterator[tuple[int,
         yield from zip(indices, torch.nn.functional.normalize(summed).tolist(), strict=True)
 
 
-def names(model: Encoder, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
-    """The characters of each token that may be part of a person's name."""
-    person = [index for index, label in model.network.config.id2label.items() if "PER" in label.upper()]
-    if not person:
-        raise UsageError("The --name-model has no label for a person's name, such as B-PER.")
+def tagged(
+    model: Encoder, texts: Sequence[str], kinds: Sequence[str | None], least: float
+) -> Iterator[tuple[int, int, int, dict[str, float]]]:
+    """Of each token with over `least` chance of a tag: its text's index, its place, each kind's chance."""
+    names = sorted(set(filter(None, kinds)))
+    summing = torch.tensor([[float(kind == name) for name in names] for kind in kinds])
     encoded = model.encode(
-        [_capitalised(text, model) if text.islower() else text for text in texts],
-        return_offsets_mapping=True,
-        return_overflowing_tokens=True,
-        stride=model.length // 8,
+        texts, return_offsets_mapping=True, return_overflowing_tokens=True, stride=model.length // 8
     )
-    found: list[list[tuple[int, int]]] = [[] for _ in texts]
     for indices, _, output in model.outputs(encoded):
-        chances = output.logits.softmax(-1)[..., person].sum(-1).tolist()
-        for index, own in zip(indices, chances, strict=True):
-            places = zip(encoded["offset_mapping"][index], own, strict=False)
-            found[encoded["overflow_to_sample_mapping"][index]] += [
-                (start, end) for (start, end), chance in places if chance > NAME_CHANCE and end > start
-            ]
-    return found
-
-
-def _capitalised(text: str, model: Encoder) -> str:
-    """For text typed without capitals: a word that the model does not know so may be a name."""
-    return re.sub(
-        r"\b[a-z]{3,}\b",
-        lambda word: word[0].title() if model.tokenizer.tokenize(word[0])[1:] else word[0],
-        text,
-    )
+        chances = output.logits.softmax(-1).cpu() @ summing
+        for row, token in (chances.sum(-1) > least).nonzero().tolist():
+            places, text = (
+                encoded["offset_mapping"][indices[row]],
+                encoded["overflow_to_sample_mapping"][indices[row]],
+            )
+            if token < len(places) and places[token][1] > places[token][0]:
+                start, end = places[token]
+                yield text, start, end, dict(zip(names, chances[row, token].tolist(), strict=True))

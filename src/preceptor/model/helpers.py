@@ -1,21 +1,9 @@
-"""Models that are handed to the curation steps. Each is loaded where it is first used, once per process."""
+"""Counting tokens as a model does. Its tokenizer is loaded once in each process."""
 
-from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from preceptor.model.source import find_model
-
-
-class NameModel:
-    def __init__(self, model: str) -> None:
-        self._model = model
-
-    def __call__(self, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
-        """Where each text has a person's name."""
-        from preceptor.model.encoders import names
-
-        return names(_name_encoder(self._model), texts)
 
 
 class TokenCounter:
@@ -25,13 +13,6 @@ class TokenCounter:
 
     def __call__(self, text: str) -> int:
         return len(_tokenizer(self._model).encode(text, add_special_tokens=False))
-
-
-@cache
-def _name_encoder(model: str) -> Any:
-    from preceptor.model.encoders import Encoder
-
-    return Encoder(find_model(model), "AutoModelForTokenClassification", "a name model")
 
 
 @cache

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import TemplateError
 from tokenizers import Tokenizer, pre_tokenizers
 
-from preceptor.data.records import Conversation, Skip, message, system_of, with_system
+from preceptor.data.records import Conversation, Skip, is_learned, message, system_of, with_system
 from preceptor.errors import UsageError, first_line
 from preceptor.model.packing import Span, Tokens
 from preceptor.model.reasoning import ANSWER, REASONING, Frame
@@ -107,11 +107,11 @@ class Renderer:
         return tuple(spans)
 
     def turns(self, messages: Conversation) -> tuple[Span, ...]:
-        """A span for each assistant turn, after exactly the prefix that generation would see."""
+        """A span for each turn that is learned, after exactly the prefix that generation would see."""
         return tuple(
             self.spans(messages[:position], [turn["content"]], ended=True)[0]
             for position, turn in enumerate(messages)
-            if turn["role"] == "assistant" and position and messages[position - 1]["role"] == "user"
+            if is_learned(turn) and position and messages[position - 1]["role"] == "user"
         )
 
     def document(self, text: str) -> Tokens:

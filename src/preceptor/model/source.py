@@ -47,6 +47,13 @@ class ModelSource:
     # Whether it was trained to reason before it answers.
     thinking: bool = False
     precision: Precision = "auto"
+    # The export that it is, or that its adapter lies on.
+    export: Path | None = None
+
+    @property
+    def history(self) -> Path | None:
+        """The folder that records what it was trained on."""
+        return self.run or self.export
 
     @property
     def weights(self) -> Base:
@@ -86,9 +93,9 @@ def find_local_model(model: str | Path, quantize: bool = False, precision: Preci
 
 
 def untrained(source: ModelSource) -> ModelSource | None:
-    """The model that a run's line began with. None if that was a folder, and is gone."""
+    """The model that a run's line began with. None if that is gone, or is not known to be untrained."""
     if source.run is None:
-        return replace(source, adapter=None)
+        return None if source.export else replace(source, adapter=None)
     stored = open_run(source.run).record["base"]
     if "model" in stored:
         return ModelSource(
@@ -139,15 +146,20 @@ def _from_run(name: str, folder: Path) -> ModelSource:
 
 def _from_weights(name: str, folder: Path) -> ModelSource:
     if (folder / ADAPTER_CONFIG).is_file():
-        base = read_json(folder / ADAPTER_CONFIG).get("base_model_name_or_path")
+        config = read_json(folder / ADAPTER_CONFIG)
+        base = config.get("base_model_name_or_path")
         if not base or (Path(base) / ADAPTER_CONFIG).is_file():
             raise UsageError(
                 f"{folder / ADAPTER_CONFIG} must name a complete model in base_model_name_or_path."
             )
-        return ModelSource(name, _from_weights(base, Path(base)).base, adapter=folder)
+        if config.get("revision") and not Path(base).exists():
+            return ModelSource(name, Base(base, _hub_revision(base, config["revision"])), adapter=folder)
+        under = _from_weights(base, Path(base))
+        return ModelSource(name, under.base, adapter=folder, export=under.export)
     if (folder / "config.json").is_file():
         exported = read_json(folder / EXPORT_FILE) if (folder / EXPORT_FILE).is_file() else {}
-        return ModelSource(name, _local_base(folder), thinking=exported.get("thinking", False))
+        thinking, export = exported.get("thinking", False), folder if exported else None
+        return ModelSource(name, _local_base(folder), thinking=thinking, export=export)
     if folder.exists():
         raise UsageError(f"{name} is not a model: it is neither a run nor a folder with a config.json.")
     # A mistyped path should not be sent to the hub as if it were a model's name.
@@ -172,14 +184,16 @@ def _is_downloaded(name: str, revision: str) -> bool:
     return has_weights and bool(present & {"tokenizer.json", "tokenizer.model", "vocab.txt"})
 
 
-def _hub_revision(name: str) -> str:
+def _hub_revision(name: str, revision: str | None = None) -> str:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import GatedRepoError, RemoteEntryNotFoundError, RepositoryNotFoundError
 
     try:
         # The copy at hand is used as it is, so that work goes on offline and a resumed run keeps its model.
-        cached = try_to_load_from_cache(name, "config.json")
-        return Path(cached if isinstance(cached, str) else hf_hub_download(name, "config.json")).parent.name
+        found = try_to_load_from_cache(name, "config.json", revision=revision)
+        if not isinstance(found, str):
+            found = hf_hub_download(name, "config.json", revision=revision)
+        return Path(found).parent.name
     except GatedRepoError:
         problem = "is gated. Accept its terms on huggingface.co, then run `hf auth login`"
     except RepositoryNotFoundError:

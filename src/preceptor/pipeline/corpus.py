@@ -10,15 +10,14 @@ from preceptor.curate.job import Job
 from preceptor.curate.overlap import TestItems
 from preceptor.curate.settings import CurateSettings
 from preceptor.curate.tally import summary_of
-from preceptor.data.corpus.parts import Source
-from preceptor.data.corpus.sources import find_sources, label_of
-from preceptor.data.corpus.stream import check_readable
+from preceptor.data.corpus import Source, anonymous_labels, find_sources, label_of
 from preceptor.data.load import load_data
 from preceptor.data.records import counted
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.errors import UsageError, choices
 from preceptor.files import Json, digest, read_json
-from preceptor.model.helpers import NameModel, TokenCounter
+from preceptor.model.helpers import TokenCounter
+from preceptor.privacy.entities import NameModel
 from preceptor.report.page import reported
 from preceptor.runs import claim
 
@@ -26,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 def curate(
-    data: Sequence[str | Path],
+    data: Sequence[str | Path | Source],
     out: Path,
     settings: CurateSettings | None = None,
     reading: DataSettings | None = None,
@@ -37,10 +36,9 @@ def curate(
         find_sources(data, reading or DataSettings(), outside=out), settings.instruction
     )
     for source in sources:
-        if not source.parts[0].name:
-            check_readable(source.parts[0], source.reading, settings.keep_empty)
+        source.require_readable(settings.keep_empty)
     if settings.scrub:
-        sources = [_unnamed(source, number) for number, source in enumerate(sources, 1)]
+        sources = _unnamed(sources)
     benchmarks = [load_data(name, purpose=Purpose.TEST) for name in settings.against]
     job = Job(
         sources,
@@ -98,9 +96,9 @@ def _with_instructions(sources: list[Source], instructions: Sequence[str]) -> li
     return list(labelled.values())
 
 
-def _unnamed(source: Source, number: int) -> Source:
-    """A file or a folder may be named after its patient, so only a label that the user gave is kept."""
-    if source.named or not Path(source.data).expanduser().exists():
-        return source
-    log.info("source_%d is %s", number, source.data)
-    return replace(source, label=f"source_{number}")
+def _unnamed(sources: list[Source]) -> list[Source]:
+    labels = anonymous_labels(sources)
+    for source in sources:
+        if not source.named:
+            log.info("%s is %s", labels[source.label], source.data)
+    return [replace(source, label=labels[source.label]) for source in sources]

@@ -5,24 +5,25 @@ from pathlib import Path
 
 from preceptor.data.records import counted
 from preceptor.errors import PreceptorError, UsageError
-from preceptor.evaluate.memorisation import audit
-from preceptor.evaluate.settings import AuditSettings
 from preceptor.files import Json
 from preceptor.model.export.settings import ExportSettings
 from preceptor.model.source import find_local_model
+from preceptor.privacy.audit import audit
+from preceptor.privacy.history import History
+from preceptor.privacy.settings import AuditSettings
 from preceptor.report.sentences import audit_findings
 
 
 def export(run: str | Path, out: Path | None, settings: ExportSettings) -> Json:
     source = find_local_model(run)
-    place = Path(run).expanduser()
+    history, place = History(source.history), Path(run).expanduser()
     beside = place.resolve() if place.exists() else Path(place.name)
 
     def audited() -> list[str]:
-        if settings.skip_audit or not (source.run or settings.data):
+        if settings.skip_audit or not (source.run or history.is_recorded or settings.data):
             return ["It was not audited for reciting its training records."]
         try:
-            summary = audit(run, None, AuditSettings(data=settings.data))
+            summary = audit(run, None, AuditSettings(data=settings.data), not settings.allow_untested)
         except UsageError as error:
             raise UsageError(f"{error} To export without an audit, add --skip-audit.") from None
         finding = summary["audit"]
@@ -37,4 +38,7 @@ def export(run: str | Path, out: Path | None, settings: ExportSettings) -> Json:
 
     from preceptor.model.export.folder import write_export
 
-    return write_export(source, out or beside.with_name(f"{beside.name}-export"), settings, audited)
+    out = out or beside.with_name(f"{beside.name}-export")
+    summary = write_export(source, out, settings, audited)
+    history.keep_for(out)
+    return summary

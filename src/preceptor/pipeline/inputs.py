@@ -1,20 +1,26 @@
-"""The data of a recipe: split once, and checked against every stage before any model loads."""
+"""Every stage of a recipe gets its data here: without the test rows, and scrubbed if that was asked."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from preceptor.data.catalog import CATALOG
-from preceptor.data.corpus.sources import split_label
+from preceptor.data.corpus import HELD_OUT, Source, find_sources, split_label
 from preceptor.data.load import load_data
-from preceptor.data.records import Chat, Choice, Dataset, Preference, Text
+from preceptor.data.origins import Origin, files_digest
+from preceptor.data.records import Chat, Choice, Dataset, Preference, Record, Text
 from preceptor.data.settings import DataSettings, Purpose
-from preceptor.data.sources import locate
-from preceptor.data.splits import split, unrelated
+from preceptor.data.sources import is_in_catalog, locate, without_split
 from preceptor.data.triage.attributes import Attributes
 from preceptor.data.triage.load import load_scenarios
 from preceptor.errors import UsageError
+from preceptor.files import Json, as_jsonl, digest, write_new
 from preceptor.pipeline.recipe import STAGE_SPLITS, Recipe, Stage
+from preceptor.pipeline.scrubbing import Scrubber
+from preceptor.pipeline.splitting import split_data
+from preceptor.privacy.history import History
+from preceptor.privacy.keys import own_key
+from preceptor.privacy.matching import HeldOut
 from preceptor.triage.settings import SweepSettings
 
 ACCEPTED_KINDS = {
@@ -24,92 +30,205 @@ ACCEPTED_KINDS = {
     "dpo": (Preference.kind,),
     "eval": (Chat.kind, Choice.kind, Preference.kind, Text.kind),
 }
+# These read their data as a stream, since it may be far larger than memory.
+STREAMING = ("curate", "pretrain")
 
 
-# These stages read their own data, which may be far larger than memory.
-READ_BY_STAGE = ("curate", "pretrain", "triage")
+class RecipeData:
+    def __init__(self, recipe: Recipe, out: Path, history: History) -> None:
+        """Checks every stage's data before any model loads. Nothing is written, and nothing large is read."""
+        self._recipe, self._out, self._settings = recipe, out, recipe.settings
+        self.parts = split_data(recipe, history)
+        self._scrubber: Scrubber | None = None
+        # Other DATA that is held in memory, by its name and whether it is examined on.
+        self._own: dict[tuple[str, bool], Dataset] = {}
+        for stage in recipe.stages:
+            for name in _names_in(stage):
+                self._check(stage, name)
+        self._test_rows = self._tested()
+        self._is_held_out = HeldOut(self._test_rows, own_key()) if self._test_rows else None
 
+    def write(self, scrubber: Scrubber | None) -> None:
+        """Put the splits in the run's folder, where an audit looks for them."""
+        if scrubber:
+            self._scrubber, self.parts = scrubber, scrubber.parts(self.parts)
+            for number, ((name, examined), dataset) in enumerate(self._own.items(), 1):
+                if not self._is_public(name):
+                    learned = dataset if examined else self._without_test_rows(dataset)
+                    clean = scrubber.dataset(learned, f"source_{number}")
+                    self._own[name, examined] = self._stored({clean.name: clean})[clean.name]
+            if self._test_rows:
+                self._is_held_out = HeldOut([*self._test_rows, *self._tested()], own_key())
+        self.parts = self._stored(self.parts)
 
-def curated_by(recipe: Recipe, stage: Stage, name: str) -> bool:
-    """Whether `name` is an earlier curate stage, or STAGE:SOURCE."""
-    earlier = recipe.stages[: recipe.stages.index(stage)]
-    return any(each.kind == "curate" and each.name == name.partition(":")[0] for each in earlier)
+    def known(self, stage: Stage, name: str) -> Dataset | None:
+        """None for what an earlier stage has yet to write."""
+        if name in self.parts:
+            return self.parts[name]
+        if self._writer(stage, name):
+            return None
+        examined = stage.kind == "eval"
+        if self._is_the_split_data(name):
+            return self.parts["test"] if examined else self._all_but_test()
+        return self._own[name, examined] if examined else self._without_test_rows(self._own[name, examined])
 
+    def dataset(self, stage: Stage, name: str) -> Dataset:
+        if known := self.known(stage, name):
+            return known
+        writer = self._writer(stage, name)
+        if writer and writer.kind == "pairs":
+            return load_data(self._out / f"{name}.jsonl", purpose=Purpose.TRAIN)
+        return load_data(self._out / name, DataSettings(system=self._settings.system), Purpose.TRAIN)
 
-def _check_sources(recipe: Recipe, stage: Stage) -> None:
-    """Nothing large is downloaded or read for this."""
-    if isinstance(stage.settings, SweepSettings):
-        load_scenarios([*stage.data, *stage.settings.examples], Attributes(stage.settings.attributes))
-        return
-    for name in (*stage.data, *getattr(stage.settings, "general", ())):
-        data = split_label(name)[1]
-        if not (
-            curated_by(recipe, stage, name)
-            or data.lower() in CATALOG
-            or data.startswith("hf:")
-            or Path(data).expanduser().exists()
-        ):
-            locate(data, Purpose.TRAIN)
-
-
-def split_data(recipe: Recipe) -> dict[str, Dataset]:
-    """Where the data has a test split of its own, `test` comes from that and the other parts from train."""
-    settings, sizes = recipe.settings, dict(recipe.split)
-    if not sizes:
-        return {}
-    if settings.data is None:
-        raise UsageError(f"The recipe {recipe.name} needs your data: add --data FILE.")
-    pool = load_data(settings.data, settings, Purpose.TRAIN, seed=settings.seed)
-    parts = {}
-    if pool.split == "train" and "test" in sizes:
-        same_kind = settings.model_copy(
-            update={"kind": Choice.kind if pool.kind == Choice.kind else Chat.kind}
-        )
-        test = load_data(settings.data, same_kind, Purpose.TEST, seed=settings.seed)
-        if test.split in ("test", "validation"):
-            size = sizes.pop("test")
-            # A share is of data that has no test split; here that choice has been made.
-            chosen = split(test.records, {"test": size if size and size >= 1 else None}, settings.seed)
-            parts["test"] = test.having(chosen["test"])
-            apart = unrelated(pool.records, test.records)
-            pool.skipped.update(["related to a test row"] * (len(pool.records) - len(apart)))
-            pool = pool.having(apart)
-    # The test rows are dealt first, so that they stay the same when another part is resized.
-    order = dict(sorted(sizes.items(), key=lambda entry: entry[0] != "test"))
-    for name, records in split(pool.records, order, settings.seed).items():
-        # Rows that could not be read belong to no part, and are counted once.
-        skipped = pool.skipped if name == list(order)[-1] else Counter[str]()
-        parts[name] = replace(pool, records=records, split=name, skipped=skipped)
-    return parts
-
-
-def stage_data(recipe: Recipe, parts: dict[str, Dataset]) -> dict[tuple[str, str], Dataset]:
-    """The data set for each (stage, data name), except the pairs that an earlier stage has yet to write."""
-    found, written = {}, set()
-    if recipe.settings.scrub and not parts:
-        raise UsageError(
-            "--scrub works on a recipe's splits, and this one has none. Use --set CURATE_STAGE.scrub=true."
-        )
-    for stage in recipe.stages:
-        if stage.kind in READ_BY_STAGE:
-            _check_sources(recipe, stage)
-            continue
-        for name in stage.data:
-            if curated_by(recipe, stage, name):
-                continue
-            if name in written:
-                kind = Preference.kind
-            elif name == "test" and stage.kind != "eval":
-                raise UsageError(f"Stage {stage.name} would learn from the test split. Give it other data.")
-            elif name in STAGE_SPLITS.values() and name not in parts:
-                raise UsageError(f"Stage {stage.name} needs a split named {name}. Add it under `split`.")
+    def sources(self, stage: Stage, names: Sequence[str]) -> list[Source]:
+        kind, found = "text" if stage.kind == "pretrain" else "", []
+        for given in names:
+            label, name = split_label(given)
+            if name in self.parts or self._is_the_split_data(name):
+                found.append(self._split_source(name, label, kind))
+            elif writer := self._writer(stage, name):
+                written = self._out / (f"{name}.jsonl" if writer.kind == "pairs" else name)
+                found += find_sources([f"{label}={written}" if label else written], DataSettings(), kind=kind)
             else:
-                purpose = Purpose.TEST if stage.kind == "eval" else Purpose.TRAIN
-                reading = DataSettings(system=recipe.settings.system, limit=recipe.settings.limit)
-                dataset = parts.get(name) or load_data(name, reading, purpose, seed=recipe.settings.seed)
-                found[stage.name, name], kind = dataset, dataset.kind
-            if kind not in ACCEPTED_KINDS[stage.kind]:
-                raise UsageError(f"Stage {stage.name} cannot use {name}, which holds {kind} records.")
-        if stage.kind == "pairs":
-            written.add(stage.name)
-    return found
+                seed = getattr(stage.settings, "seed", 0)
+                for source in find_sources([given], self._reading(name), self._out, seed, kind):
+                    found.append(
+                        self._admitted(replace(source, is_held_out=self._is_held_out), name, len(found))
+                    )
+        return found
+
+    def shown(self, name: str) -> str:
+        """A file may be named after its patient."""
+        label, data = split_label(name)
+        is_file = self._settings.scrub and Path(without_split(data)[0]).expanduser().exists()
+        is_stage = data.partition(":")[0] in (*self.parts, *(stage.name for stage in self._recipe.stages))
+        return (label or "own data") if is_file and not is_stage else name
+
+    def identity(self) -> Json:
+        return {name: part.identity() for name, part in self.parts.items()}
+
+    def _check(self, stage: Stage, given: str) -> None:
+        name, examined = split_label(given)[1] if stage.kind in STREAMING else given, stage.kind == "eval"
+        if stage.kind == "triage":
+            assert isinstance(stage.settings, SweepSettings)
+            load_scenarios([name], Attributes(stage.settings.attributes))
+            self._require_scrubbable(stage, [name, *stage.settings.examples])
+            return
+        self._require_scrubbable(stage, list(filter(None, [getattr(stage.settings, "examples", None)])))
+        writer = self._writer(stage, name)
+        if name == "test" and not examined:
+            raise UsageError(f"Stage {stage.name} would learn from the test split. Give it other data.")
+        if name in STAGE_SPLITS.values() and name not in self.parts:
+            raise UsageError(f"Stage {stage.name} needs a split named {name}. Add it under `split`.")
+        is_split = name in self.parts or self._is_the_split_data(name)
+        if stage.kind in STREAMING or (writer and writer.kind == "curate"):
+            if not (is_split or writer or is_in_catalog(name) or name.startswith("hf:")):
+                locate(name, Purpose.TRAIN, self._out, mixed=True)
+            return
+        if not (is_split or writer or (name, examined) in self._own):
+            purpose = Purpose.TEST if examined else Purpose.TRAIN
+            reading = self._reading(name).model_copy(
+                update={"system": self._settings.system, "limit": self._settings.limit}
+            )
+            self._own[name, examined] = load_data(name, reading, purpose, seed=self._settings.seed)
+        if writer:
+            kind = Preference.kind
+        else:
+            kind = (self.parts.get(name) or self._own.get((name, examined)) or self.parts["test"]).kind
+        if kind not in ACCEPTED_KINDS[stage.kind]:
+            raise UsageError(f"Stage {stage.name} cannot use {name}, which holds {kind} records.")
+
+    def _require_scrubbable(self, stage: Stage, names: Sequence[str]) -> None:
+        for name in names:
+            if self._settings.scrub and not is_in_catalog(name):
+                raise UsageError(
+                    f"--scrub cannot reach {name}, which stage {stage.name} reads by itself. "
+                    "Run that stage in a recipe of its own."
+                )
+
+    def _writer(self, stage: Stage, name: str) -> Stage | None:
+        """The earlier stage that `name` stands for. A curate stage may be given as STAGE:SOURCE."""
+        earlier = self._recipe.stages[: self._recipe.stages.index(stage)]
+        own = (
+            each
+            for each in earlier
+            if each.kind in ("curate", "pairs") and each.name == name.partition(":")[0]
+        )
+        return next(own, None)
+
+    def _is_the_recipes_own(self, name: str) -> bool:
+        own = self._settings.data
+        return own is not None and Path(name).expanduser().resolve() == Path(own).expanduser().resolve()
+
+    def _is_the_split_data(self, name: str) -> bool:
+        return "test" in self.parts and len(self.parts) > 1 and self._is_the_recipes_own(name)
+
+    def _is_public(self, name: str) -> bool:
+        return is_in_catalog(name) and not self._is_the_recipes_own(name)
+
+    def _reading(self, name: str) -> DataSettings:
+        """The recipe's column names describe its own `data`, and no other."""
+        fields = DataSettings.model_fields if self._is_the_recipes_own(name) else ()
+        return DataSettings(**{key: getattr(self._settings, key) for key in fields})
+
+    def _tested(self) -> list[Record]:
+        """The test split, and whatever else is examined on and given to no other stage."""
+        learned = {name for stage in self._recipe.stages if stage.kind != "eval" for name in _names_in(stage)}
+        examined = {name for stage in self._recipe.stages if stage.kind == "eval" for name in stage.data}
+        sets = [part for name, part in self.parts.items() if name == "test" or name in examined - learned]
+        sets += [
+            own
+            for (name, is_examined), own in self._own.items()
+            if is_examined and (name not in learned or own.split)
+        ]
+        return [record for dataset in sets for record in dataset.records]
+
+    def _without_test_rows(self, dataset: Dataset) -> Dataset:
+        kept = [record for record in dataset.records if not (self._is_held_out and self._is_held_out(record))]
+        if not kept:
+            raise UsageError(f"Every row of {dataset.name} is a test row, or is of a test row's patient.")
+        skipped = dataset.skipped + Counter({HELD_OUT: len(dataset.records) - len(kept)})
+        return replace(dataset, records=kept, skipped=skipped)
+
+    def _all_but_test(self) -> Dataset:
+        others = [part for name, part in self.parts.items() if name != "test"]
+        return replace(others[0], records=[record for part in others for record in part.records])
+
+    def _split_source(self, name: str, label: str, kind: str) -> Source:
+        """For pre-training, a question and its answer make one document."""
+        dataset = self.parts.get(name) or self._all_but_test()
+        records = [_as_document(each) if kind == Text.kind else each for each in dataset.records]
+        label = label or (name if name in self.parts else "data")
+        file = self._out / "data" / f"{label}.{kind or 'all'}.jsonl"
+        write_new(file, as_jsonl(record.to_json() for record in records))
+        (source,) = find_sources([f"{label}={file}"], DataSettings())
+        return source
+
+    def _admitted(self, source: Source, name: str, place: int) -> Source:
+        if not self._scrubber or self._is_public(name):
+            return source
+        label = source.label if source.named else f"source_{place + 1}"
+        folder = self._out / "data" / f"{label}.{digest(source.identity())[:12]}"
+        self._scrubber.source(source, folder)
+        (clean,) = find_sources([f"{label}={folder}"], DataSettings())
+        return replace(clean, instruction=source.instruction, is_held_out=self._is_held_out)
+
+    def _stored(self, datasets: dict[str, Dataset]) -> dict[str, Dataset]:
+        origins, reading = [], DataSettings(system=self._settings.system)
+        for name, dataset in datasets.items():
+            file = self._out / "data" / f"{name}.jsonl"
+            write_new(file, as_jsonl(record.to_json() for record in dataset.records))
+            origins.append(Origin.of(file, reading, files_digest([file])))
+        return {name: replace(dataset, origins=origins) for name, dataset in datasets.items()}
+
+
+def _names_in(stage: Stage) -> list[str]:
+    return [*stage.data, *getattr(stage.settings, "general", ())]
+
+
+def _as_document(record: Record) -> Record:
+    chat = record.as_chat() if isinstance(record, Preference) else record
+    if not isinstance(chat, Chat):
+        return record
+    turns = (turn for turn in chat.messages if turn["role"] != "system" and turn.get("weight") != 0)
+    return Text(**chat.provenance(), text="\n\n".join(turn["content"] for turn in turns))

@@ -49,11 +49,9 @@ class RecipeSettings(DataSettings):
         None, description="Use 4-bit weights in every stage that does not say otherwise."
     )
     precision: Precision = Field("auto", description="The number format of every stage without its own.")
-    scrub: bool = Field(
-        False, description="Replace the identifiers in the splits before anything is written."
-    )
+    scrub: bool = Field(False, description="Replace the identifiers in your data before any stage sees it.")
     name_model: str = Field(
-        CurateSettings.model_fields["name_model"].default, description="Finds names for scrub."
+        CurateSettings.model_fields["name_model"].default, description="Finds people and places for scrub."
     )
     show: int = Field(0, ge=0, description="Test answers to print, before and after training.")
 

@@ -1,48 +1,89 @@
-"""`run --scrub`: a recipe's splits without their identifiers, and the placeholders in a model's answers."""
+"""`run --scrub`: a recipe's data without its identifiers, and the placeholders in a model's answers."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from preceptor.curate.scrub import PLACEHOLDER, NameFinder, scrubbed_record
+from preceptor.data.corpus import Source
+from preceptor.data.read.stream import Unusable
 from preceptor.data.records import Dataset, Record, counted
-from preceptor.data.splits import group_key, unrelated
+from preceptor.data.splits import unrelated
 from preceptor.errors import UsageError
-from preceptor.files import Journal, Json, digest
+from preceptor.files import Journal, Json, digest, write_jsonl
+from preceptor.privacy.entities import EntityFinder
+from preceptor.privacy.keys import own_key
+from preceptor.privacy.patterns import PLACEHOLDER
+from preceptor.privacy.scrub_records import scrubbed_record, with_fields
 from preceptor.progress import progress
 
+log = logging.getLogger(__name__)
 
-def scrubbed_parts(
-    parts: Mapping[str, Dataset], find_names: NameFinder, folder: Path
-) -> tuple[dict[str, Dataset], Counter[str]]:
-    """The parts, and how many identifiers of each kind were replaced. `folder` allows resuming."""
-    # Known only to someone who has the input, so a patient number cannot be found by hashing them all.
-    salt = digest(["salt", [part.identity() for part in parts.values()]])
-    clean, counts, earlier = {}, Counter[str](), list[Record]()
-    for name in sorted(parts, key=lambda name: name != "test"):
-        part, journal = parts[name], Journal(folder / f"{name}.jsonl")
-        with progress(f"Scrubbing {name}", len(part.records), len(journal.done)) as meter:
-            for index in journal.missing(len(part.records)):
-                record = part.records[index]
-                # An id may be a record number.
-                fields = {**record.to_json(), "id": f"{name}-{index + 1}"}
-                fields["group"] = record.group and digest([salt, group_key(record.group)])[:16]
-                fields, found = scrubbed_record(fields, find_names)
-                journal.add(index, {"fields": fields, "found": found})
-                meter.advance()
-        done = journal.in_order()
-        records = [_with(record, each["fields"]) for record, each in zip(part.records, done, strict=True)]
-        for each in done:
-            counts.update(each["found"])
-        # Two messages that differed only in a name are now one, and may not stand in two splits.
-        apart = unrelated(records, earlier)
-        if not apart:
-            raise UsageError(f"Once scrubbed, every row of the split {name} repeats a row of another split.")
-        skipped = part.skipped + Counter({"in another split once scrubbed": len(records) - len(apart)})
-        clean[name] = replace(part, records=apart, skipped=skipped)
-        earlier += apart
-    return {name: clean[name] for name in parts}, counts
+
+class Scrubber:
+    def __init__(self, finder: EntityFinder, folder: Path) -> None:
+        """`folder` allows resuming."""
+        self._finder, self._folder = finder, folder
+        # How many identifiers of each kind were replaced, in each file.
+        self._counts: dict[str, Counter[str]] = {}
+
+    @property
+    def counts(self) -> Counter[str]:
+        return sum(self._counts.values(), Counter[str]())
+
+    def parts(self, parts: Mapping[str, Dataset]) -> dict[str, Dataset]:
+        salt = digest(["salt", [part.identity() for part in parts.values()]])
+        clean = {name: replace(self.dataset(part, name, salt), name="data") for name, part in parts.items()}
+        # Two messages that differed only in a name are now one, and may not be both learned and tested.
+        for name in clean.keys() - {"test"} if "test" in clean else ():
+            part = clean[name]
+            apart = unrelated(part.records, clean["test"].records)
+            if not apart:
+                raise UsageError(f"Once scrubbed, every row of the split {name} repeats a test row.")
+            skipped = part.skipped + Counter(
+                {"in another split once scrubbed": len(part.records) - len(apart)}
+            )
+            clean[name] = replace(part, records=apart, skipped=skipped)
+        return clean
+
+    def dataset(self, dataset: Dataset, name: str, salt: str | None = None) -> Dataset:
+        salt = salt or digest(["salt", dataset.identity()])
+        journal = digest([name, dataset.identity()])[:12]
+        records = list(self._scrubbed(dataset.records, len(dataset.records), name, salt, journal))
+        return replace(dataset, name=name, records=records, warnings=())
+
+    def source(self, source: Source, folder: Path) -> None:
+        """Writes a file for each kind of record, since a table can have only one."""
+        source.require_readable()
+        unusable = Counter(each.reason if isinstance(each, Unusable) else "" for each in source.read())
+        total, name = unusable.pop("", 0), folder.name.partition(".")[0]
+        log.info("%s is %s%s", name, source.data, f"; skipped {counted(unusable)}" if unusable else "")
+        records = (each for each in source.read() if not isinstance(each, Unusable))
+        clean = self._scrubbed(records, total, name, digest(["salt", source.sha256]), folder.name)
+        by_kind = defaultdict(list)
+        for record in clean:
+            by_kind[folder / f"{record.kind}.jsonl"].append(record.to_json())
+        if not by_kind:
+            raise UsageError(f"{source.data} has no usable rows. Skipped: {counted(unusable) or 'none'}.")
+        for file, rows in by_kind.items():
+            write_jsonl(file, rows)
+
+    def _scrubbed(
+        self, records: Iterable[Record], total: int, name: str, salt: str, journal_name: str
+    ) -> Iterator[Record]:
+        journal = Journal(self._folder / f"{journal_name}.jsonl")
+        counts = self._counts[journal_name] = Counter[str]()
+        with progress(f"Scrubbing {name}", total, len(journal.done)) as meter:
+            for index, record in enumerate(records):
+                if index not in journal.done:
+                    clean, found = scrubbed_record(
+                        record, f"{name}-{index + 1}", salt, own_key(), self._finder
+                    )
+                    journal.add(index, {"fields": clean.to_json(), "found": found})
+                    meter.advance()
+                counts.update(journal.done[index]["found"])
+                yield with_fields(record, journal.done[index]["fields"])
 
 
 def placeholder_warnings(items: Sequence[Json]) -> list[str]:
@@ -58,8 +99,3 @@ def placeholder_warnings(items: Sequence[Json]) -> list[str]:
         for model, own in found.items()
         if any(own)
     ]
-
-
-def _with(record: Record, fields: Json) -> Record:
-    frozen: Json = {key: tuple(each) if isinstance(each, list) else each for key, each in fields.items()}
-    return replace(record, **frozen)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from preceptor.data.fingerprints import seen, trained_on
-from preceptor.data.formats import TABLES, read_table
 from preceptor.data.load import load_data
+from preceptor.data.read.formats import TABLES
+from preceptor.data.read.tables import read_table
 from preceptor.data.records import Chat, Dataset, counted
 from preceptor.data.rows import plain
 from preceptor.data.settings import DataSettings, Purpose
@@ -17,6 +17,7 @@ from preceptor.files import Journal, Json, digest
 from preceptor.metrics.parse import without_thinking
 from preceptor.model.answer import open_model
 from preceptor.model.source import ModelSource, find_model
+from preceptor.privacy.history import History
 from preceptor.replies import Decoding, collect
 from preceptor.runs import claim
 from preceptor.study.settings import StudySettings
@@ -87,7 +88,7 @@ def _arm(name: str, chats: Sequence[Chat], reading: DataSettings, settings: Stud
     if not file.lower().endswith(TABLES):
         source = find_model(name, settings.quantize, settings.precision)
         return _Arm(source.label, source)
-    table = read_table(Path(file).expanduser(), reading.named_columns())
+    table = read_table(Path(file).expanduser(), reading.named_columns(), None, reading.encoding or "utf-8")
     column = column or ("prediction" if "prediction" in table.headings else table.find("answer") or "")
     if not column:
         raise UsageError(f"{file}: no column looks like the answer. Name it, as in --arm {file}:COLUMN.")
@@ -96,7 +97,9 @@ def _arm(name: str, chats: Sequence[Chat], reading: DataSettings, settings: Stud
         for key in ("prompt", "context")
         if plain(value := getattr(reading, key) or "") in table.headings
     }
-    written = load_data(file, DataSettings(**shared), Purpose.ASK, prediction=column).of(Chat, "An arm")
+    written = load_data(
+        file, DataSettings(**shared, encoding=reading.encoding), Purpose.ASK, prediction=column
+    ).of(Chat, "An arm")
     by_key: dict[str, set[str]] = {}
     # Row numbers serve as ids, and would pair the wrong answers, so an id counts only without a question.
     has_questions = all(chat.messages[:1] and chat.prompt for chat in written)
@@ -126,7 +129,7 @@ def _sampled(
     skipped, usable = Counter(dataset.skipped), set(range(len(dataset.records)))
     for arm in arms:
         if arm.model:
-            reason, unfit = "a model trained on it", seen(dataset.records, trained_on(arm.model.run))
+            reason, unfit = "a model trained on it", History(arm.model.history).overlap(dataset.records).seen
         else:
             reason, unfit = f"no one answer in {arm.name}", [answer is None for answer in arm.answers]
         lost = {index for index in usable if unfit[index]}

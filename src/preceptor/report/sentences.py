@@ -64,12 +64,20 @@ def audit_findings(summary: Json) -> list[str]:
         {(r["model"], r["benchmark"], r["metric"]): r for r in summary["results"]},
     )
     scope = f"{finding['examined']} training records examined ({finding['available']} in all)"
-    found = [
-        f"Passed: the model recites none of the {scope}."
-        if finding["passed"]
-        else f"The model recites {finding['recited']} of the {scope}; "
-        f"{finding['with_identifiers']} with an identifier."
-    ]
+    if finding["passed"]:
+        found = [f"Passed: the model recites none of the {scope}."]
+    elif finding["recited"]:
+        found = [
+            f"The model recites {finding['recited']} of the {scope}; {finding['with_identifiers']} with "
+            f"an identifier."
+        ]
+    elif finding["drilled"]:
+        found = [f"Failed, though the model recites none of the {scope}."]
+    else:
+        found = [
+            f"Incomplete: only {finding['examined']} training records could be examined, with no finding."
+        ]
+    found += [f"Not tested. {each}" for each in finding.get("untested", ())]
     if finding["drilled"]:
         found.append(
             f"Drilled, though not recited: {finding['drilled']} that stood in the data five times or more, "

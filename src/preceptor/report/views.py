@@ -14,6 +14,7 @@ COUNTED = {
     "prompt_too_long": "too long for it, so unanswered",
     "refused_by_the_chat_template": "refused by its chat template, so unanswered",
     "filtered": "withheld by the server's content filter, so left out of its figures",
+    "maybe_seen": "that it may have trained on, since its record of that cannot be fully read here",
     "truncated": "shortened to fit its context",
     "repeated_options": "with a repeated option",
     "unscored": "with an unreadable reply, counted as a score of 50 or a random pick",

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from preceptor.data.fingerprints import FROM_STUDY
+from preceptor.data.groups import group_key
 from preceptor.data.records import Preference, counted, message
-from preceptor.data.splits import group_key
+from preceptor.data.row_reader import FROM_STUDY
 from preceptor.errors import UsageError
 from preceptor.files import Json, as_jsonl, digest, write_jsonl, write_new, write_text
 from preceptor.report.page import reported

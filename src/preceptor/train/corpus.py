@@ -9,10 +9,10 @@ from itertools import groupby, islice
 
 from xxhash import xxh3_64_intdigest
 
-from preceptor.data.corpus.parts import Source
-from preceptor.data.corpus.stream import UNREADABLE_FILE, Unusable, read_source
+from preceptor.data.corpus import Source
+from preceptor.data.groups import group_key
+from preceptor.data.read.stream import UNREADABLE_FILE, Unusable
 from preceptor.data.records import Text, counted
-from preceptor.data.splits import group_key
 from preceptor.errors import UsageError
 from preceptor.train.settings import PretrainSettings
 
@@ -21,6 +21,15 @@ CHARACTERS_PER_TOKEN = 4
 # A book, or a corpus in a few files, can only be held out by the passage.
 FEW_DOCUMENTS, LONG_DOCUMENT = 20, 100_000
 _PASSAGE = re.compile(r".{1,2000}(?=\s|\Z)|.{2000}", re.S)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A document, or a run of its passages."""
+
+    document: Text
+    text: str
+    held_out: bool
 
 
 @dataclass(frozen=True)
@@ -54,11 +63,10 @@ class Corpus:
         ]
         return replace(corpus, threshold=max(keys, default=-1))
 
-    def texts(self, source: Source, skipped: Counter[str]) -> Iterator[tuple[bool, Text]]:
-        """Each document, or run of passages, and whether it is held out."""
+    def texts(self, source: Source, skipped: Counter[str]) -> Iterator[Piece]:
         for document in documents(source, skipped):
             for held_out, run in groupby(self._keyed(document), lambda entry: entry[0] <= self.threshold):
-                yield held_out, replace(document, text="".join(text for _, text in run))
+                yield Piece(document, "".join(text for _, text in run), held_out)
 
     def _keyed(self, document: Text) -> Iterator[tuple[int, str]]:
         """Copies of a text share a key, and so do the notes of one patient."""
@@ -69,6 +77,7 @@ class Corpus:
 
 
 def check_documents(source: Source) -> None:
+    source.require_readable()
     skipped = Counter[str]()
     if not list(islice(documents(source, skipped), 1)):
         raise UsageError(
@@ -78,9 +87,9 @@ def check_documents(source: Source) -> None:
 
 
 def documents(source: Source, skipped: Counter[str]) -> Iterator[Text]:
-    for record in read_source(source):
+    for record in source.read():
         if isinstance(record, Unusable) and record.reason == UNREADABLE_FILE and not source.parts[0].name:
-            raise UsageError(record.detail)
+            raise UsageError(record.error)
         if isinstance(record, Text):
             yield record
         else:

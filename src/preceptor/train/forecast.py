@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import torch
 
-from preceptor.data.corpus.parts import Source
+from preceptor.data.corpus import Source
 from preceptor.data.records import Dataset
 from preceptor.data.splits import hold_out
 from preceptor.files import Json

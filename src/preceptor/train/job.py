@@ -5,20 +5,22 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 import torch
 
-from preceptor.data.fingerprints import TRAINED_FILE, fingerprint, trained_on
-from preceptor.data.origins import Origin
+from preceptor.data.origins import EARLIER_DATA, Origin
 from preceptor.data.records import Dataset, Preference, counted, system_of
+from preceptor.data.sources import is_in_catalog
 from preceptor.data.splits import hold_out
-from preceptor.files import Json, flush, write_jsonl, write_text
+from preceptor.files import Json, flush, write_text
 from preceptor.model.adapter_files import write_adapter
 from preceptor.model.adapters import add_adapter, joined_adapter
 from preceptor.model.load import Model, load_model
 from preceptor.model.source import Base, ModelSource
+from preceptor.privacy.fingerprints import Fingerprint, fingerprints
+from preceptor.privacy.history import History
+from preceptor.privacy.keys import own_key
 from preceptor.report.card import model_card
 from preceptor.runs import Run, open_run
 from preceptor.train.checkpoint import Position
@@ -73,12 +75,13 @@ def _fit(
     position = trainer.fit([examples[i] for i in training], [examples[i] for i in validation], label)
 
     data = {
-        "name": dataset.name,
+        # A file may be named after its patient.
+        "name": dataset.name if is_in_catalog(dataset.name) else "own data",
         "split": dataset.split,
         "train": len(training),
         "validation": len(validation),
     }
-    learned = (fingerprint(kept[index]) for index in training)
+    learned = (each for index in training for each in fingerprints(kept[index], own_key()))
     summary = save(trainer, position, data, dataset.origins, learned, _system_to_remember(records, source))
     left_out = skipped - dataset.skipped
     summary["skipped"] = dict(skipped)
@@ -91,7 +94,7 @@ def save(
     position: Position,
     data: Json,
     origins: Sequence[Origin],
-    learned: Iterable[Json],
+    learned: Iterable[Fingerprint],
     system: str | None,
 ) -> Json:
     """Save the model, record what it is and what it has seen, and begin its summary."""
@@ -101,10 +104,10 @@ def save(
 
     def write() -> None:
         _save_model(model, run, settings)
-        write_jsonl(run.folder / TRAINED_FILE, chain(trained_on(source.run), learned))
+        history = History(source.history)
+        history.write(run.folder, learned)
         parent = open_run(source.run).record if source.run else {}
-        inherited = [Origin.stored(each, source.run) for each in parent.get("origins", ()) if source.run]
-        every = [*inherited, *origins]
+        every = [*history.origins(), *(origins or [EARLIER_DATA])]
         run.update(
             base=source.weights.to_json(run.folder),
             parent={key: parent[key] for key in ("command", "request", "finished", "parent")}

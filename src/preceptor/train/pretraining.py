@@ -7,7 +7,7 @@ from dataclasses import asdict
 from itertools import chain, islice
 from pathlib import Path
 
-from preceptor.data.corpus.parts import Source
+from preceptor.data.corpus import Source, anonymous_labels
 from preceptor.data.origins import Origin
 from preceptor.errors import UsageError
 from preceptor.files import Json, iter_jsonl, read_json, write_json
@@ -17,6 +17,7 @@ from preceptor.metrics.names import in_words
 from preceptor.model.load import Model
 from preceptor.model.packing import windows
 from preceptor.model.source import ModelSource
+from preceptor.privacy.fingerprints import Fingerprint
 from preceptor.progress import progress
 from preceptor.runs import Run
 from preceptor.train import schedule
@@ -58,6 +59,10 @@ def pretrain(run: Run, source: ModelSource, sources: Sources, settings: Pretrain
     )
     after = _measured(trainer, held_out, "after")
 
+    trained = [_path(run, each["source"]).with_suffix(".jsonl") for each in mix if each["tokens"]]
+    every = [*chain(*sources.values())]
+    labels = anonymous_labels(every)
+    written, mix = ([{**each, "source": labels[each["source"]]} for each in own] for own in (written, mix))
     summary = {
         "tokens": sum(each["tokens"] for each in mix),
         "mix": mix,
@@ -70,13 +75,15 @@ def pretrain(run: Run, source: ModelSource, sources: Sources, settings: Pretrain
         "train": sum(each["documents"] for each in written),
         "validation": sum(map(len, held_out.values())),
     }
-    trained = (_path(run, each["source"]).with_suffix(".jsonl") for each in mix if each["tokens"])
     if not renderer.has_own_template:
         renderer.tokenizer.chat_template = None
-    origins = [Origin.of(each.data, each.reading, documents=True) for each in sources[MEDICAL]]
-    begun = save(
-        trainer, position, data, origins, chain.from_iterable(map(iter_jsonl, trained)), source.system
-    )
+    origins = [
+        Origin.of(each.data, each.reading, each.sha256, documents=True)
+        for each, taken in zip(every, mix, strict=True)
+        if taken["tokens"]
+    ]
+    learned = map(Fingerprint.parse, chain.from_iterable(map(iter_jsonl, trained)))
+    begun = save(trainer, position, data, origins, learned, source.system)
     summary = {**begun, **summary, "warnings": summary["warnings"] + begun["warnings"]}
     trainer.world.on_main(lambda: finish(run, summary))
 

@@ -11,13 +11,13 @@ from typing import overload
 
 import numpy as np
 
-from preceptor.data.corpus.parts import Source
-from preceptor.data.fingerprints import fingerprint
-from preceptor.data.records import Text
+from preceptor.data.corpus import Source
 from preceptor.files import Json, as_jsonl, replacing
 from preceptor.model.packing import Span
 from preceptor.model.render import Renderer
-from preceptor.train.corpus import Corpus
+from preceptor.privacy.fingerprints import Fingerprint, fingerprints
+from preceptor.privacy.keys import own_key
+from preceptor.train.corpus import Corpus, Piece
 from preceptor.train.objectives import Example
 from preceptor.train.schedule import golden_stride
 
@@ -30,7 +30,7 @@ FINGERPRINTED_CHARACTERS = 500_000_000
 def write_shard(path: Path, source: Source, corpus: Corpus, renderer: Renderer, most_held_out: int) -> Json:
     """Each training document's tokens and an end token, one after another. Held-out ones are returned."""
     skipped, held_out, documents, characters = Counter[str](), list[list[int]](), 0, 0
-    room = most_held_out
+    room, recorded = most_held_out, None
     with (
         replacing(path) as scratch,
         replacing(path.with_suffix(".jsonl")) as prints,
@@ -38,26 +38,27 @@ def write_shard(path: Path, source: Source, corpus: Corpus, renderer: Renderer, 
         prints.open("w", encoding="utf-8") as learned,
     ):
         for batch in _batches(corpus.texts(source, skipped)):
-            for (is_held_out, text), tokens in zip(
-                batch, renderer.documents([t.text for _, t in batch]), strict=True
-            ):
-                if is_held_out:
+            for piece, tokens in zip(batch, renderer.documents([each.text for each in batch]), strict=True):
+                if piece.held_out:
                     held_out += [tokens[:room]] if room > 0 else []
                     room -= len(tokens)
                     continue
                 stream.write(np.array(tokens, TOKEN).tobytes())
-                documents, characters = documents + 1, characters + len(text.text)
-                if characters <= FINGERPRINTED_CHARACTERS:
-                    learned.write(as_jsonl([fingerprint(text)]))
-    fingerprinted = characters <= FINGERPRINTED_CHARACTERS
+                documents, characters = documents + 1, characters + len(piece.text)
+                if characters <= FINGERPRINTED_CHARACTERS and piece.document is not recorded:
+                    recorded = piece.document
+                    learned.write(as_jsonl(each.to_json() for each in fingerprints(recorded, own_key())))
+        fingerprinted = characters <= FINGERPRINTED_CHARACTERS
+        if not fingerprinted:
+            learned.write(as_jsonl([Fingerprint().to_json()]))
     return {"documents": documents, "skipped": skipped, "held_out": held_out, "fingerprinted": fingerprinted}
 
 
-def _batches(texts: Iterator[tuple[bool, Text]]) -> Iterator[list[tuple[bool, Text]]]:
+def _batches(pieces: Iterator[Piece]) -> Iterator[list[Piece]]:
     batch, size = [], 0
-    for entry in texts:
-        batch.append(entry)
-        size += len(entry[1].text)
+    for piece in pieces:
+        batch.append(piece)
+        size += len(piece.text)
         if size > CHARACTERS_AT_ONCE:
             yield batch
             batch, size = [], 0

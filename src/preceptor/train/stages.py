@@ -4,19 +4,19 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from preceptor.data.corpus.parts import Source
-from preceptor.data.corpus.sources import distinct, find_sources
+from preceptor.data.corpus import Source, anonymous_labels, distinct, find_sources
 from preceptor.data.exam_prompts import as_chat
-from preceptor.data.fingerprints import seen, trained_on
 from preceptor.data.records import Chat, Choice, Dataset, Preference, Skip, message
 from preceptor.data.settings import DataSettings
 from preceptor.errors import UsageError, choices
 from preceptor.files import Json, digest
 from preceptor.model.answer import write_answers
 from preceptor.model.source import ModelSource, find_model
+from preceptor.privacy.history import History
 from preceptor.replies import GenerationSettings, Reply
 from preceptor.runs import Run
 from preceptor.train.launch import launch, on_main
@@ -29,16 +29,19 @@ log = logging.getLogger(__name__)
 
 
 def pretrain(
-    data: Sequence[str | Path],
+    data: Sequence[str | Path | Source],
     model: str | Path,
     out: Path,
     settings: PretrainSettings,
     reading: DataSettings | None = None,
     dry: DryRun | None = None,
+    general: Sequence[Source] = (),
 ) -> Json:
-    """Continue pre-training on medical documents, mixed with the general ones that the settings name."""
+    """Continue pre-training on medical documents, mixed with `general` or the settings' general ones."""
     source = _trainable(model, settings)
-    sources = on_main(lambda: _corpora(data, settings, reading or DataSettings(), out))
+    sources = on_main(
+        lambda: _corpora(data, general or settings.general, settings, reading or DataSettings(), out)
+    )
     if dry and dry.dry_run:
         return forecaster(model, settings, dry).of_documents(sources)
     identities = {kind: [each.identity() for each in own] for kind, own in sources.items()}
@@ -48,16 +51,26 @@ def pretrain(
         "settings": settings.model_dump(exclude={"general"}),
     }
     job = partial(_run_pretraining, source=source, sources=sources, settings=settings)
-    return launch(job, out, "pretrain", request, settings)
+    summary = launch(job, out, "pretrain", request, settings)
+    # The run folder holds no file's name, but the user may see it.
+    labels = {stored: label for label, stored in anonymous_labels([*chain(*sources.values())]).items()}
+    return {
+        **summary,
+        "mix": [{**each, "source": labels.get(each["source"], each["source"])} for each in summary["mix"]],
+    }
 
 
 def _corpora(
-    data: Sequence[str | Path], settings: PretrainSettings, reading: DataSettings, out: Path
+    data: Sequence[str | Path | Source],
+    other: Sequence[str | Source],
+    settings: PretrainSettings,
+    reading: DataSettings,
+    out: Path,
 ) -> dict[str, list[Source]]:
     """A source that is named as general is not also medical, so one curated folder can serve for both."""
     from preceptor.train.corpus import GENERAL, MEDICAL, check_documents
 
-    general = find_sources(settings.general, reading, out, settings.seed, "text") if settings.general else []
+    general = find_sources(other, reading, out, settings.seed, "text") if other else []
     found = find_sources(data, reading, out, settings.seed, "text")
     medical = [each for each in found if each.sha256 not in {other.sha256 for other in general}]
     if not medical:
@@ -106,10 +119,10 @@ def pairs(dataset: Dataset, model: str | Path, out: Path, settings: GenerationSe
             raise Skip("the model gave the chosen answer")
         rejected = (message("assistant", reply.text),)
         return Preference(
-            id=chat.id, group=chat.group, prompt=chat.prompt, chosen=chat.messages[-1:], rejected=rejected
+            **chat.provenance(), prompt=chat.prompt, chosen=chat.messages[-1:], rejected=rejected
         ).to_json()
 
-    if known := sum(seen(dataset.of(Chat, "pairs"), trained_on(find_model(model).run))):
+    if known := sum(History(find_model(model).history).overlap(dataset.of(Chat, "pairs")).seen):
         log.warning("The model was trained on %d of these questions. Held-out ones make better pairs.", known)
     return write_answers("pairs", Preference.kind, dataset, model, out, settings, paired)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from preceptor.data.formats import read_table
+from preceptor.data.read.tables import read_table
 from preceptor.data.rows import LETTERS, Row, plain
 from preceptor.data.triage.probes import Probe
 from preceptor.errors import UsageError, choices

@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from preceptor.data.catalog import CATALOG
-from preceptor.data.formats import JSON, TABLES, json_values, read_table, read_text
+from preceptor.data.read.formats import JSON, TABLES, read_text
+from preceptor.data.read.json_rows import json_values
+from preceptor.data.read.tables import read_table
 from preceptor.data.records import counted
 from preceptor.data.rows import plain
 from preceptor.data.settings import Purpose

@@ -26,7 +26,10 @@ from preceptor.runs import locked, open_run
 
 
 def write_export(
-    source: ModelSource, out: Path, settings: ExportSettings, audited: Callable[[], list[str]]
+    source: ModelSource,
+    out: Path,
+    settings: ExportSettings,
+    audited: Callable[[], list[str]],
 ) -> Json:
     """Write the merged weights, tokenizer, model card and Modelfile. `audited` gives the card's finding."""
     plan = _checked(source, settings)
@@ -39,13 +42,22 @@ def write_export(
     with locked(work, out):
         try:
             shutil.rmtree(scratch := work / "model", ignore_errors=True)
+            waived = settings.model_dump(include={"skip_audit", "allow_identifiers", "allow_untested"})
             if not is_written:
                 scratch.mkdir(mode=0o700)
-                audit = audited()
-                warnings = _write(source, scratch, settings, audit)
-                record = {"sha256": stamp, "warnings": warnings, "audit": audit, "thinking": source.thinking}
-                write_json(scratch / EXPORT_FILE, record)
+                record = {"sha256": stamp, "thinking": source.thinking, "audit": audited(), "waived": waived}
+                _describe(
+                    source, scratch, settings, {**record, "warnings": _write(source, scratch, settings)}
+                )
                 scratch.rename(out)
+            elif not settings.skip_audit and read_json(out / EXPORT_FILE).get("waived") != waived:
+                # What was waived the first time is not waived now.
+                _describe(
+                    source,
+                    out,
+                    settings,
+                    {**read_json(out / EXPORT_FILE), "audit": audited(), "waived": waived},
+                )
             if plan:
                 _add_gguf(source, out, plan, settings, work)
         finally:
@@ -76,7 +88,7 @@ def _checked(source: ModelSource, settings: ExportSettings) -> GgufPlan | None:
     return plan
 
 
-def _write(source: ModelSource, folder: Path, settings: ExportSettings, audit: list[str]) -> list[str]:
+def _write(source: ModelSource, folder: Path, settings: ExportSettings) -> list[str]:
     # Merging into 4-bit weights would round the adapter away, so the base is always loaded whole.
     config = read_config(source)
     network = read_network(source, config, HOST, getattr(torch, settings.dtype))
@@ -95,9 +107,13 @@ def _write(source: ModelSource, folder: Path, settings: ExportSettings, audit: l
     renderer.tokenizer.chat_template = standalone_template(renderer)
     renderer.tokenizer.save_pretrained(folder)
     ollama.adapt_configuration(folder, renderer)
-    record = open_run(source.run).record if source.run else None
-    write_text(folder / "README.md", export_card(record, settings.dtype, warnings, audit))
     return warnings
+
+
+def _describe(source: ModelSource, folder: Path, settings: ExportSettings, record: Json) -> None:
+    run = open_run(source.run).record if source.run else None
+    write_text(folder / "README.md", export_card(run, settings.dtype, record["warnings"], record["audit"]))
+    write_json(folder / EXPORT_FILE, record)
 
 
 def _add_gguf(

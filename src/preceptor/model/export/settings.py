@@ -35,6 +35,9 @@ class ExportSettings(Settings):
         [], description="The training data for the audit, if it has moved; repeatable."
     )
     allow_identifiers: bool = Field(False, description="Export even if the model recites an identifier.")
+    allow_untested: bool = Field(
+        False, description="Export even if some training records cannot be audited; the model card says so."
+    )
     skip_audit: bool = Field(False, description="Export without an audit; the model card says so.")
 
     @property

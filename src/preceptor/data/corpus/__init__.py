@@ -1,1 +1,0 @@
-"""Reading corpora of any size, a part at a time, from documents and tables alike."""

@@ -1,0 +1,227 @@
+"""Replacing identifiers with placeholders. This is not a legal de-identification.
+
+Patterns find those that have a form. A model finds people and places, and medical context overrules it.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from preceptor.lexicon import is_everyday, is_word
+from preceptor.privacy import medical_terms as medical
+from preceptor.privacy import names, places
+from preceptor.privacy.addresses import with_whole_addresses
+from preceptor.privacy.entities import Entity, EntityFinder
+from preceptor.privacy.names import WORD
+from preceptor.privacy.patterns import PATTERNS, PLACEHOLDER
+from preceptor.privacy.regions import is_state_or_larger
+
+NAME, PLACE = "NAME", "PLACE"
+# Many answers rightly repeat the clinic's name or its website, and an age alone names nobody.
+IMPERSONAL = ("URL", "AGE")
+# How sure the model has to be that an everyday word, or a rarer one, is a name.
+SURE, LIKELY = 0.9, 0.5
+_BEFORE_DATE = re.compile(
+    r"\b(?:(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?,? )(?:the )?(?=\[DATE])"
+)
+_SENTENCE = re.compile(r"\S.{0,400}?(?:(?<=[a-z]{3}[.!?])(?=\s)|$)|\S.{0,400}(?=\s)|\S{1,400}", re.M)
+
+
+def scrubbed(texts: Sequence[str], finder: EntityFinder) -> tuple[list[str], Counter[str]]:
+    """The texts of one record with their identifiers replaced, and how many of each kind there were."""
+    patterned: list[tuple[str, str]] = []
+    masked = [_without_patterns(text, patterned) for text in texts]
+    counts = Counter(kind for kind, _ in patterned)
+    found = [_by_rules(text) for text in masked]
+    for index, entity in _by_model(masked, found, finder):
+        found[index].append(entity)
+    # Once a name or a place is known, it goes wherever else the record has it.
+    known = {
+        kind: {
+            word.lower()
+            for text, own in zip(masked, found, strict=True)
+            for entity in own
+            if entity.kind == kind
+            for word in re.findall(r"[^\W\d_]{3,}", text[entity.start : entity.end])
+            if kind == NAME or not (is_everyday(word) or word.lower() in places.GENERIC)
+        }.difference(medical.ORDINARY, names.PARTICLES)
+        for kind in (NAME, PLACE)
+    }
+    results = []
+    for text, own in zip(masked, found, strict=True):
+        own += (Entity(*span, kind) for kind, words in known.items() for span in names.repeats(text, words))
+        pieces, done = list[str](), 0
+        for entity in _merged(text, own):
+            pieces += (text[done : entity.start], f"[{entity.kind}]")
+            done = entity.end
+            counts[entity.kind] += 1
+        result, addresses = with_whole_addresses("".join(pieces) + text[done:])
+        counts["ADDRESS"] += addresses
+        results.append(result)
+    return results, +counts
+
+
+def personal_identifiers(text: str, guess_names: bool = False) -> list[tuple[str, str]]:
+    """The kind and text of each that its form or a cue gives away, which needs no model."""
+    patterned: list[tuple[str, str]] = []
+    masked = _without_patterns(text, patterned)
+    found = [(kind, each) for kind, each in patterned if kind not in IMPERSONAL and not each.isalpha()]
+    found += [(NAME, masked[start:end]) for start, end in names.cued_names(masked)]
+    return found + names.possible_names(text) if guess_names else found
+
+
+def _without_patterns(text: str, replaced: list[tuple[str, str]]) -> str:
+    for kind, pattern in PATTERNS:
+
+        def placeholder(found: re.Match[str], kind: str = kind) -> str:
+            start, end = found.span("it" if "it" in found.re.groupindex else 0)
+            replaced.append((kind, found.string[start:end]))
+            return f"{found.string[found.start() : start]}[{kind}]{found.string[end : found.end()]}"
+
+        text = pattern.sub(placeholder, text)
+    return _BEFORE_DATE.sub("", text)
+
+
+def _by_rules(text: str) -> list[Entity]:
+    found = [Entity(*span, NAME) for span in names.cued_names(text)]
+    return found + [Entity(*span, PLACE) for span in places.formed_places(text)]
+
+
+def _by_model(
+    texts: Sequence[str], ruled: Sequence[list[Entity]], finder: EntityFinder
+) -> list[tuple[int, Entity]]:
+    """A general model is slow and goes by capitals, so it reads only the sentences that could hold more."""
+    unread = [index for index, text in enumerate(texts) if re.search(r"\w", PLACEHOLDER.sub("", text))]
+    asked = [
+        (index, sentence.start(), sentence[0])
+        for index in unread
+        for sentence in _SENTENCE.finditer(texts[index])
+        if _could_hold_name(texts[index], sentence, ruled[index])
+    ]
+    if unread and finder.is_specialised:
+        answers = zip(unread, finder([texts[index] for index in unread]), strict=True)
+        return [(index, entity) for index, tokens in answers for entity in _as_told(texts[index], tokens)]
+    found = []
+    for (index, offset, sentence), tokens in zip(
+        asked, finder([_cased(each) for *_, each in asked]) if asked else [], strict=True
+    ):
+        words = [
+            replace(word, start=offset + word.start, end=offset + word.end)
+            for word in _words(sentence, tokens)
+        ]
+        found += [(index, entity) for entity in _in_context(texts[index], words)]
+    return found
+
+
+def _words(text: str, tokens: Sequence[Entity], pattern: str = WORD) -> Iterator[Entity]:
+    """Each word that the model tagged any part of, as its surest token says."""
+    by_character = {
+        place: token
+        for token in sorted(tokens, key=lambda token: token.chance)
+        for place in range(token.start, token.end)
+    }
+    for word in (
+        re.finditer(pattern, PLACEHOLDER.sub(lambda each: " " * len(each[0]), text)) if tokens else ()
+    ):
+        if own := [by_character[place] for place in range(*word.span()) if place in by_character]:
+            yield Entity(*word.span(), own[0].kind, max(token.chance for token in own))
+
+
+def _as_told(text: str, tokens: Sequence[Entity]) -> Iterator[Entity]:
+    """All that a de-identification model finds, but for what the Safe Harbor rule lets stay."""
+    for entity in _merged(text, list(_words(text, tokens, r"\w+(?:[-/.:'’@]\w+)*"))):
+        found = text[entity.start : entity.end]
+        number = re.match(r"\d{1,3}(?!\d)", found)
+        is_harmless = {
+            "AGE": number and int(number[0]) < 90,
+            "DATE": re.fullmatch(r"(?:19[4-9]|20\d)\d", found),
+            PLACE: is_state_or_larger(found),
+        }
+        if not is_harmless.get(entity.kind):
+            yield entity
+
+
+def _in_context(text: str, words: Sequence[Entity]) -> Iterator[Entity]:
+    """A general model has read newspapers, and takes much of medicine for people and places."""
+    runs: list[list[Entity]] = []
+    for word in words:
+        if runs and re.fullmatch(r"(?:['’]s?|\.)? ?(?:[&-] ?)?", text[runs[-1][-1].end : word.start]):
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+    for run in runs:
+        for is_person, group in groupby(run, key=lambda word: word.kind == NAME):
+            own = list(group)
+            start, end = own[0].start, own[-1].end
+            is_opening = len(own) == 1 and re.search(r"(?:^|[.!?\n])\W*$", text[max(0, start - 8) : start])
+            if is_opening and _is_doubtful(text[start:end], own[0].chance):
+                continue
+            # A word that the text also has in lower case owes its capital to the sentence.
+            if (
+                is_opening
+                and re.search(rf"\b{re.escape(text[start:end].lower())}\b", text)
+                and text[start].isupper()
+            ):
+                continue
+            if is_person:
+                spans = [
+                    (w.start, w.end) for w in own if text[w.start : w.end].lower() not in medical.ORDINARY
+                ]
+                for span in names.joined(text, spans):
+                    if span[1] - span[0] > 1 and not names.is_medical(text, *span):
+                        yield Entity(*names.with_neighbours(text, *span), NAME)
+            elif place := places.modelled_place(text, start, end, any(word.kind == PLACE for word in own)):
+                yield Entity(*place, PLACE)
+            elif len(own) > 1 and names.is_foreign_name(text, start, end):
+                yield Entity(start, end, NAME)
+
+
+def _is_doubtful(word: str, chance: float) -> bool:
+    """For the word that opens a sentence, whose capital says nothing."""
+    return chance < (SURE if is_everyday(word) else LIKELY if is_word(word) else 0)
+
+
+def _merged(text: str, entities: Sequence[Entity]) -> list[Entity]:
+    """In order, with the parts of one name as one. Of two that overlap, the earlier gives the kind."""
+    people = names.joined(text, [(each.start, each.end) for each in entities if each.kind == NAME])
+    others = [each for each in entities if each.kind != NAME]
+    merged: list[Entity] = []
+    for entity in sorted(
+        [*(Entity(*span, NAME) for span in people), *others], key=lambda e: (e.start, -e.end)
+    ):
+        last = merged[-1] if merged else None
+        if last and (
+            entity.start < last.end or (last.kind == entity.kind and text[last.end : entity.start] == " ")
+        ):
+            merged[-1] = replace(last, end=max(last.end, entity.end))
+        else:
+            merged.append(entity)
+    return merged
+
+
+def _could_hold_name(text: str, sentence: re.Match[str], ruled: Sequence[Entity]) -> bool:
+    if names.has_no_capitals(text):
+        return True
+    for word in re.finditer(WORD, PLACEHOLDER.sub(lambda each: " " * len(each[0]), sentence[0])):
+        place = sentence.start() + word.start()
+        is_acronym = word[0].isupper() and len(word[0]) < 5 and not places.is_where(text, place)
+        if (
+            word[0][0].isupper()
+            and not is_acronym
+            and word[0].lower() not in medical.ORDINARY
+            and not any(each.start <= place < each.end for each in ruled)
+        ):
+            return True
+    return False
+
+
+def _cased(sentence: str) -> str:
+    """The model goes by capitals, so it is shown them as usually written. Lengths stay the same."""
+
+    def usual(word: re.Match[str]) -> str:
+        shouted = word[0].isupper() and len(word[0]) > 4 and not PLACEHOLDER.fullmatch(f"[{word[0]}]")
+        return word[0].title() if shouted and len(word[0].title()) == len(word[0]) else word[0]
+
+    return sentence.lower() if names.has_no_capitals(sentence) else re.sub(r"[^\W\d_]+", usual, sentence)
