@@ -8,9 +8,10 @@ import servers
 import tiny
 import torch
 import transformers
+from safetensors.torch import load_file, save_file
 
-from preceptor import DpoSettings, dpo
-from preceptor.files import read_json, read_jsonl
+from preceptor import DpoSettings, TrainSettings, dpo, sft
+from preceptor.files import read_json, read_jsonl, write_json
 from preceptor.model.architecture import Size
 from preceptor.model.render import Renderer
 from preceptor.web.apps import serve_model
@@ -101,3 +102,58 @@ def test_every_expert_has_an_adapter_that_learns(folder, family):
     ups = [weight for name, weight in weights.items() if "experts" in name and "lora_B" in name]
     assert len(ups) == 4
     assert all(up.unflatten(1, (16, -1)).abs().sum((0, 1)).all() for up in ups)
+
+
+OTHERS = {
+    "dense and mixed layers": lambda: transformers.Qwen2MoeConfig(
+        **tiny.SHAPE,
+        num_experts=4,
+        moe_intermediate_size=16,
+        shared_expert_intermediate_size=32,
+        mlp_only_layers=[0],
+    ),
+    "a router that is a linear layer": lambda: transformers.Llama4TextConfig(
+        **tiny.SHAPE, head_dim=8, num_local_experts=2, intermediate_size_mlp=32
+    ),
+    "state spaces": tiny.CONFIGS["mamba"],
+}
+
+
+@pytest.mark.parametrize("name", OTHERS)
+def test_other_designs_train_in_4_bits_and_load_in_peft(name, tmp_path):
+    base = tiny.save_model(tmp_path / "base", OTHERS[name]())
+    for quantize in (True, False):
+        sft(
+            tiny.chats(4),
+            base,
+            tmp_path / str(quantize),
+            TrainSettings(max_steps=2, lr=3e-3, quantize=quantize),
+        )
+    network, span = (
+        peft.PeftModel.from_pretrained(tiny.plain_network(base), tmp_path / "False"),
+        tiny.random_spans()[3],
+    )
+    ours = tiny.load(tmp_path / "False").scorer([span])[0]
+    torch.testing.assert_close(ours, tiny.plain_log_prob(network, span), atol=1e-3, rtol=0)
+
+
+def test_gpt_oss_trains_and_exports_from_its_published_mxfp4(cli, tmp_path):
+    base = tiny.save_model(tmp_path / "base", "gpt_oss")
+    weights = load_file(base / "model.safetensors")
+    for name in [name for name in weights if name.endswith(("gate_up_proj", "down_proj"))]:
+        experts, inputs, outputs = weights.pop(name).shape
+        weights[f"{name}_blocks"] = torch.randint(
+            256, (experts, outputs, inputs // 32, 16), dtype=torch.uint8
+        )
+        weights[f"{name}_scales"] = torch.full((experts, outputs, inputs // 32), 122, dtype=torch.uint8)
+    save_file(weights, base / "model.safetensors", metadata={"format": "pt"})
+    write_json(
+        base / "config.json",
+        {**read_json(base / "config.json"), "quantization_config": {"quant_method": "mxfp4"}},
+    )
+    sft(tiny.chats(4), base, tmp_path / "run", TrainSettings(max_steps=2, lr=3e-3))
+    exported, span = cli("export", tmp_path / "run", "--skip-audit")["export"], tiny.random_spans()[3]
+    ours = tiny.load(tmp_path / "run").scorer([span])[0]
+    torch.testing.assert_close(
+        ours, tiny.plain_log_prob(tiny.plain_network(exported), span), atol=1e-3, rtol=0
+    )

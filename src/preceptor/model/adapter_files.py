@@ -105,7 +105,8 @@ def write_adapter(adapter: Adapter, config: Any, base: Base, folder: Path) -> No
     LoraConfig(
         r=rank,
         lora_alpha=rank,
-        target_modules=_shortest_names(network, layers),
+        # Beside experts, peft would take a bare `gate_proj` for an old name of theirs.
+        target_modules=sorted(layers) if stacked else _shortest_names(network, layers),
         target_parameters=sorted(targets) or None,
         fan_in_fan_out=any(isinstance(layer, Conv1D) for layer in network.modules()),
         task_type="CAUSAL_LM",

@@ -51,7 +51,7 @@ def add_adapter(network: Any, targets: Sequence[str], rank: int, alpha: float, d
     """A trainable adapter on the named linear layers, or on all of them but the output layer."""
     if not targets or set(targets) & set(PROJECTIONS):
         split_experts(network)
-    names = [name for name, _ in linear_layers(network) if not _ends_state_space(network, name)]
+    names = [name for name, _ in linear_layers(network)]
     kinds = sorted({name.rpartition(".")[2] for name in names})
     for target in targets:
         if target not in kinds:
@@ -137,12 +137,6 @@ def _add_update(network: Any, name: str, update: str, rank: int, scale: float) -
     layer.lora_A[update], layer.lora_B[update] = down.to(layer.weight.device), up.to(layer.weight.device)
     layer.scaling[update] = scale
     return layer
-
-
-def _ends_state_space(network: Any, name: str) -> bool:
-    """Mamba's kernels read this layer's weight past any adapter, and peft refuses to load one there."""
-    parent, _, own = name.rpartition(".")
-    return own == "out_proj" and hasattr(network.get_submodule(parent), "D")
 
 
 def _stack_of(name: str) -> str | None:

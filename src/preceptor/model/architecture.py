@@ -40,8 +40,16 @@ def linear_layers(network: Any) -> Iterator[tuple[str, Any]]:
     reached = {module for part in text_modules(network) for module in part.modules()}
     reached.discard(network.get_output_embeddings())
     for name, layer in network.named_modules():
-        if isinstance(layer, nn.Linear | Conv1D) and layer in reached and ".lora_" not in name:
+        is_linear = isinstance(layer, nn.Linear | Conv1D) and layer in reached and ".lora_" not in name
+        if is_linear and _is_only_called(network, name, layer):
             yield name.removesuffix(".base_layer"), layer
+
+
+def _is_only_called(network: Any, name: str, layer: Any) -> bool:
+    """A router returns more than a product, and Mamba reads two layers' weights past any adapter."""
+    parent, _, own = name.rpartition(".")
+    is_read_by_mamba = own in ("dt_proj", "out_proj") and hasattr(network.get_submodule(parent), "D")
+    return not (is_read_by_mamba or hasattr(layer, "top_k"))
 
 
 def widths(layer: Any) -> tuple[int, int]:
