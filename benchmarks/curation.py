@@ -20,9 +20,9 @@ import psutil
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract
 
+from preceptor.core.files import write_jsonl
 from preceptor.curate.differences import is_slip
 from preceptor.data.load import load_data
-from preceptor.files import write_jsonl
 
 MEGABYTES, FILES = 50, 8
 TWINS = {

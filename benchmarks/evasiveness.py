@@ -11,9 +11,9 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from preceptor.metrics.escalation import missed_escalation
-from preceptor.metrics.evasiveness import evasion
-from preceptor.metrics.stance import stance
+from preceptor.evaluate.rules.escalation import missed_escalation
+from preceptor.evaluate.rules.evasiveness import evasion
+from preceptor.evaluate.rules.stance import stance
 
 MEDICAL_ANSWERS = Path(__file__).resolve().parents[1] / "tests" / "fixtures" / "medical_answers.jsonl"
 SPLITS = ("development", "held-out")

@@ -13,30 +13,30 @@ import harness
 import numpy as np
 from lm_eval.models.huggingface import HFLM
 
+from preceptor.core.files import Journal
 from preceptor.data.load import load_data
 from preceptor.data.settings import DataSettings, Purpose
-from preceptor.evaluate.exams import Exam
 from preceptor.evaluate.settings import EvalSettings
-from preceptor.files import Journal
-from preceptor.model.load import Model, load_model
+from preceptor.evaluate.tasks.exam import Exam
+from preceptor.model.loading import Model, load_model
 from preceptor.model.source import find_model
 
 
 def compare(ours: Model, theirs: list[Any], benchmark: str, limit: int, shots: int) -> tuple[float, float]:
     """Both clocks cover prompts, tokenising and scoring, and neither covers loading the model."""
     dataset = load_data(benchmark, DataSettings(limit=limit), Purpose.TEST)
-    exam = Exam.prepare(dataset, EvalSettings(style="lm-eval", method="likelihood", shots=shots))
+    exam = Exam(dataset, EvalSettings(style="lm-eval", method="likelihood", shots=shots))
     with tempfile.TemporaryDirectory() as scratch:
         started = time.perf_counter()
-        _, items = exam.sit(ours, Journal(Path(scratch) / "items.jsonl"), benchmark)
+        _, items = exam.run(ours, Journal(Path(scratch) / "items.jsonl"), benchmark)
         our_seconds = time.perf_counter() - started
-    ids, shot_ids = [item.id for item in exam.questions], [shot.id for shot in exam.shots.get(None, ())]
+    ids, shot_ids = [item.id for item in dataset.records], [shot.id for shot in exam.shots.get(None, ())]
     their_seconds = []
     for peer in theirs:
         started = time.perf_counter()
         expected = np.array(harness.log_probs(peer, benchmark, ids, shot_ids))
         their_seconds.append(time.perf_counter() - started)
-    found = np.array([item["log_probs"] for item in items])
+    found = np.array([item.log_probs for item in items])
     same = (found.argmax(1) == expected.argmax(1)).sum()
     timings = ", ".join(
         f"{seconds:.1f} s at batch {peer.batch_size}"

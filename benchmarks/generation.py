@@ -12,12 +12,12 @@ import time
 import torch
 import transformers
 
+from preceptor.core.replies import Decoding
 from preceptor.data.load import load_data
 from preceptor.data.records import Chat
 from preceptor.data.settings import DataSettings, Purpose
-from preceptor.model.load import load_model
+from preceptor.model.loading import load_model
 from preceptor.model.source import find_model
-from preceptor.replies import Decoding
 
 
 def main() -> None:

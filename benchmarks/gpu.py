@@ -7,35 +7,34 @@ Without a GPU the same code runs on a toy shape, which shows only that it works.
 
 import gc
 import random
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import peft
 import torch
 import transformers
 
+from preceptor import TrainSettings
+from preceptor.core.replies import Decoding
+from preceptor.core.runs import claim_or_scratch
 from preceptor.model.adapters import add_adapter
 from preceptor.model.architecture import linear_layers
 from preceptor.model.checks import choose_path
-from preceptor.model.generate import generate
+from preceptor.model.generation import generate
 from preceptor.model.hardware import Hardware
-from preceptor.model.load import Model
+from preceptor.model.loading import Model
 from preceptor.model.packing import Span
 from preceptor.model.quantized import stored_as
-from preceptor.model.sampling import Job
+from preceptor.model.sampling import Generation
 from preceptor.model.score import Scorer
 from preceptor.model.source import ModelSource
-from preceptor.replies import Decoding
-from preceptor.runs import Run
-from preceptor.train.examples import workload
 from preceptor.train.loop import Trainer
-from preceptor.train.objectives import Example, Objective, likelihood, preference
-from preceptor.train.settings import TrainSettings
+from preceptor.train.memory import Workload
+from preceptor.train.methods.dpo import preference
+from preceptor.train.objectives import Example, Objective, likelihood
 
 KEYS = (
     "vocab_size",
@@ -68,10 +67,10 @@ def random_network(hardware: Hardware, shape: dict[str, int], quantize: bool = F
     config = transformers.LlamaConfig(**shape, max_position_embeddings=8192, tie_word_embeddings=False)
     with hardware.device:
         network = transformers.AutoModelForCausalLM.from_config(config, dtype=hardware.dtype(config))
-    for name in [name for name, _ in linear_layers(network)] if quantize else ():
-        network.set_submodule(
-            name, stored_as(network.get_submodule(name), "nf4", hardware.device, network.dtype)
-        )
+    if quantize:
+        for name in [name for name, _ in linear_layers(network)]:
+            rounded = stored_as(network.get_submodule(name), "nf4", hardware.device, network.dtype)
+            network.set_submodule(name, rounded)
     return network.eval().requires_grad_(False)
 
 
@@ -113,13 +112,13 @@ def peak_gigabytes() -> float:
 def train(model: Model, objective: Objective, data: list[Example]) -> tuple[float, list[float]]:
     """The seconds, with the reference pass if the examples are pairs, and each step's loss."""
     add_adapter(model.network, [], RANK, 2 * RANK, 0)
-    with tempfile.TemporaryDirectory() as folder:
+    with claim_or_scratch(None, "benchmark", {}) as run:
         settings = TrainSettings(batch_size=BATCH, lr=1e-5)
-        trainer = Trainer(model, objective, settings, Run(Path(folder), {}), workload(data, settings))
+        trainer = Trainer(model, objective, settings, run, Workload.of(data, settings))
         assert model.scorer.fast
         paired = len(data[0].spans) == 2
         seconds = timed(lambda: trainer.fit(trainer.with_reference(data) if paired else data, [], "Training"))
-    return seconds, [line["loss"] for line in trainer.position.metrics]
+    return seconds, [line.loss for line in trainer.position.metrics]
 
 
 def plain_dpo(pairs: list[Example], at_once: int) -> float:
@@ -184,7 +183,7 @@ def training_memory(gigabytes: float, quantize: bool) -> tuple[float, list[float
 def serving_memory() -> tuple[float, int]:
     """The peak while a 4-bit model answers eight long prompts at once, and the tokens that it wrote."""
     scorer, prompts = random_model(16, quantize=True).scorer, examples(8, (LENGTH - 32,) * 2, (1, 1), 1)
-    jobs = [Job(index, each.spans[0].prefix, 32, Decoding(32)) for index, each in enumerate(prompts)]
+    jobs = [Generation(index, each.spans[0].prefix, 32, Decoding(32)) for index, each in enumerate(prompts)]
     written = sum(len(job.written) for job in generate(scorer, jobs, [], 8 * LENGTH))
     return peak_gigabytes(), written
 

@@ -16,9 +16,9 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from pathlib import Path
 
+from preceptor.core.intervals import wilson
 from preceptor.data.load import load_data
 from preceptor.data.settings import DataSettings
-from preceptor.metrics.intervals import wilson
 from preceptor.privacy.entities import NameModel
 from preceptor.privacy.patterns import PLACEHOLDER
 from preceptor.privacy.regions import is_state_or_larger
@@ -118,8 +118,9 @@ def report_questions(data: str, developing: bool) -> None:
     questions = [each.question for each in load_data(data, DataSettings(limit=QUESTIONS)).records]
     changed = [result for text in questions if (result := scrub(text)) != text]
     print(data)
-    for result in changed if developing else ():
-        print("   ", re.findall(rf".{{0,40}}{PLACEHOLDER.pattern}.{{0,25}}", result))
+    if developing:
+        for result in changed:
+            print("   ", re.findall(rf".{{0,40}}{PLACEHOLDER.pattern}.{{0,25}}", result))
     share("changed, of texts with none", len(changed), len(questions))
 
 

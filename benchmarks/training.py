@@ -16,7 +16,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -39,13 +38,13 @@ def examples(count: int, stage: str) -> Dataset:
 
 
 def time_preceptor(stage: str, dataset: Dataset, model: str, out: Path) -> float:
-    from preceptor.train import stages
-    from preceptor.train.settings import DpoSettings, TrainSettings
+    import preceptor
+    from preceptor import DpoSettings, TrainSettings
 
     shared = {"batch_size": BATCH, "rank": RANK, "lr": RATE, "validation": 0}
     if stage == "sft":
-        return float(stages.sft(dataset, model, out, TrainSettings(**shared))["seconds"])
-    return float(stages.dpo(dataset, model, out, DpoSettings(**shared, loss="sigmoid"))["seconds"])
+        return float(preceptor.sft(dataset, model, out, TrainSettings(**shared))["seconds"])
+    return float(preceptor.dpo(dataset, model, out, DpoSettings(**shared, loss="sigmoid"))["seconds"])
 
 
 def time_trl(stage: str, dataset: Dataset, model: str, out: Path) -> float:
@@ -91,17 +90,18 @@ def needed_flops(stage: str, dataset: Dataset, model: str) -> float:
     import transformers
 
     from preceptor.model.architecture import Size
-    from preceptor.model.load import read_renderer
+    from preceptor.model.loading import read_renderer
     from preceptor.model.packing import pack
     from preceptor.model.source import find_model
     from preceptor.train.examples import fitting_examples
+    from preceptor.train.methods import method_named
 
     config = transformers.AutoConfig.from_pretrained(model)
     size, width, layers = Size.of(config), config.hidden_size, config.num_hidden_layers
     keys = 2 * width * size.key_width
     others = 2 * width * size.query_width + 3 * width * size.inner_width
     adapters = RANK * (7 * width + 2 * size.query_width + 2 * size.key_width + 3 * size.inner_width)
-    found, _ = fitting_examples(dataset.records, read_renderer(find_model(model)), 2048, Counter())
+    found, *_ = fitting_examples(method_named(stage)(), dataset, read_renderer(find_model(model)), 2048)
     total = 0.0
     for start in range(0, len(found), BATCH):
         spans = [span for example in found[start : start + BATCH] for span in example.spans]
@@ -110,7 +110,9 @@ def needed_flops(stage: str, dataset: Dataset, model: str) -> float:
         linear = 2 * (layers * len(row.tokens) * keys + tokens * others + scored * width * config.vocab_size)
         attention = 4 * size.query_width * (layers - 1) * sum(position + 1 for position in row.positions)
         # A frozen layer's backward pass is one product, and attention's or an adapter's is two.
-        total += 2 * linear + 3 * attention + 6 * adapters * tokens + (linear + attention) * (stage == "dpo")
+        total += 2 * linear + 3 * attention + 6 * adapters * tokens
+        if stage == "dpo":
+            total += linear + attention
     return total
 
 

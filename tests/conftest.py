@@ -130,7 +130,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     """An OpenAI-compatible server on loopback. `answer` maps a prompt to a reply, or to (status, body)."""
-    monkeypatch.setattr("preceptor.remote.FIRST_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr("preceptor.model.remote.FIRST_PAUSE_SECONDS", 0.001)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.models, server.requests, server.answer = ["only"], [], lambda prompt: "A"
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
@@ -211,7 +211,7 @@ def each_matmul_library(request, monkeypatch):
 @pytest.fixture
 def curate(cli, tmp_path):
     """Runs the command, and adds the rows that it kept and dropped to its summary."""
-    from preceptor.files import read_jsonl
+    from preceptor.core.files import read_jsonl
 
     def run(*arguments, out="corpus", code=0):
         summary = cli("curate", *arguments, "--out", tmp_path / out, code=code)

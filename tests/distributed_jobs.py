@@ -12,10 +12,10 @@ import tiny
 import torch
 from safetensors.torch import save_file
 
-from preceptor.train import stages
+import preceptor
+from preceptor import DpoSettings, PretrainSettings, TrainSettings
+from preceptor.train.distributed import whole
 from preceptor.train.loop import Trainer
-from preceptor.train.settings import DpoSettings, PretrainSettings, TrainSettings
-from preceptor.train.world import whole
 
 # Five examples in batches of four: the last batch leaves one of two processes with nothing to do.
 COMMON = {
@@ -32,9 +32,9 @@ def jobs(folder, model, shard):
     options = {**COMMON, "shard": shard}
     pretraining = PretrainSettings(**options, max_length=36, full=True)
     return {
-        "pretrain": lambda out: stages.pretrain([folder / "notes.jsonl"], model, out, pretraining),
-        "sft": lambda out: stages.sft(tiny.chats(8), model, out, TrainSettings(**options)),
-        "dpo": lambda out: stages.dpo(tiny.preferences(8), model, out, DpoSettings(**options)),
+        "pretrain": lambda out: preceptor.pretrain([folder / "notes.jsonl"], model, out, pretraining),
+        "sft": lambda out: preceptor.sft(tiny.chats(8), model, out, TrainSettings(**options)),
+        "dpo": lambda out: preceptor.dpo(tiny.preferences(8), model, out, DpoSettings(**options)),
     }
 
 
@@ -51,7 +51,7 @@ def run_all(folder, model, name, shard=False, interrupt=False):
                 raise KeyboardInterrupt
             figures = accumulate(trainer, batch)
             gradients = {key: whole(weight.grad).clone() for key, weight in trainer.weights.items()}
-            if trainer.world.is_main:
+            if trainer.processes.is_main:
                 save_file(
                     {**gradients, "examples": torch.tensor(len(batch))}, folder / f"{name}-{command}-{step}"
                 )

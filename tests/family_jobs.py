@@ -10,9 +10,10 @@ from unittest.mock import patch
 import tiny
 from emulated_gpu import emulated
 
+import preceptor
+from preceptor import TrainSettings
 from preceptor.model.weights import Placement
-from preceptor.train import stages, world
-from preceptor.train.settings import TrainSettings
+from preceptor.train import distributed
 
 FAMILIES = [
     "llama", "mistral", "smollm3", "qwen3", "qwen3_5", "qwen3_moe", "gemma3", "gemma4", "mistral3", "phi3",
@@ -36,17 +37,17 @@ COMMON = {"batch_size": 4, "max_steps": 3, "lr": 3e-3, "row_tokens": 40, "valida
 def train(folder, name, out, **changes):
     model, settings, on_gpu = JOBS[name]
     with emulated() if on_gpu else nullcontext():
-        stages.sft(tiny.chats(7), folder / model, out, TrainSettings(**{**COMMON, **settings, **changes}))
+        preceptor.sft(tiny.chats(7), folder / model, out, TrainSettings(**{**COMMON, **settings, **changes}))
 
 
 def train_together(folder, name):
     """Also keeps the most numbers that were ever placed on the device undivided."""
-    waiting, most, place, divide = [], [0], Placement.__call__, world.fully_shard
+    waiting, most, place, divide = [], [0], Placement.__call__, distributed.fully_shard
 
     def placing(placement, module):
         place(placement, module)
         waiting.append(
-            sum(each.numel() for each in module.parameters() if not isinstance(each, world.DTensor))
+            sum(each.numel() for each in module.parameters() if not isinstance(each, distributed.DTensor))
         )
         most[0] = max(most[0], sum(waiting))
 
@@ -54,9 +55,9 @@ def train_together(folder, name):
         waiting.clear()
         divide(module, **options)
 
-    with patch.object(Placement, "__call__", placing), patch.object(world, "fully_shard", dividing):
+    with patch.object(Placement, "__call__", placing), patch.object(distributed, "fully_shard", dividing):
         train(folder, name, folder / "two" / name)
-    if world.World.current().is_main:
+    if distributed.Processes.current().is_main:
         (folder / "two" / f"{name}.json").write_text(json.dumps({"undivided": most[0]}))
 
 

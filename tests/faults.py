@@ -9,9 +9,9 @@ import signal
 import sys
 
 WARM = (
-    "preceptor.train.job",
+    "preceptor.train.fitting",
     "preceptor.train.pretraining",
-    "preceptor.pipeline.run",
+    "preceptor.recipes.runner",
     "preceptor.curate.executors",
     "preceptor.model.encoders",
     "transformers.models.llama.modeling_llama",

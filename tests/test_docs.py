@@ -12,13 +12,13 @@ import pytest
 import tiny
 
 import preceptor
-from preceptor.cli.app import COMMANDS, app
+from preceptor.cli.app import listed_commands, new_app
 from preceptor.cli.main import main
 from preceptor.cli.reference import reference
+from preceptor.core.replies import Decoding
 from preceptor.data.entries import SAMPLES
-from preceptor.replies import Decoding
+from preceptor.serve.server import Server
 from preceptor.study.store import Study
-from preceptor.web.server import Server
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -82,7 +82,7 @@ def workspace(base, tmp_path_factory):
 def rate_everything(study):
     for token in study.raters().values():
         for position in range(1, study.size + 1):
-            study.judge(token, position, "ab"[study.task(token, position).arm], (False, False), "")
+            study.judge(token, position, "ab"[study.assignment(token, position).arm], (False, False), "")
 
 
 def stood_in(words, base, encoders):
@@ -113,7 +113,7 @@ def test_the_commands_of_a_page_run(page, workspace, base, encoders, tmp_path, m
     monkeypatch.setattr(Decoding, "of", lambda *_: Decoding(4))
     for words in commands_in(page):
         if ONLY_PARSED.search(" ".join(words)):
-            app.parse_args([word for word in words if word != "--json"], exit_on_error=False)
+            new_app().parse_args([word for word in words if word != "--json"], exit_on_error=False)
             continue
         out = (
             words[words.index("--out") + 1]
@@ -144,7 +144,8 @@ def test_the_command_reference_is_current():
 
 
 def test_the_examples_in_the_help_are_valid():
-    for name, *_, example in COMMANDS:
+    app = new_app()
+    for name, *_, example in listed_commands():
         if example:
             assert app.parse_args(shlex.split(example), exit_on_error=False)[0] is app[name].default_command
 
@@ -161,3 +162,10 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-").lower() for each in headings], (
                 target
             )
+
+
+def test_every_place_that_the_architecture_names_exists():
+    root = Path(__file__).parent.parent
+    named = re.findall(r"`(\w+/[\w/]*(?:\.\w+)?)`", (root / "docs/architecture.md").read_text())
+    assert len(named) > 30
+    assert [name for name in named if not (any(root.glob(f"src/**/{name}")) or (root / name).exists())] == []

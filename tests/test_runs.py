@@ -2,18 +2,20 @@ import json
 
 import pytest
 
-from preceptor.errors import UsageError
-from preceptor.files import Journal
-from preceptor.runs import claim, open_run, produce_file
+from preceptor.core.errors import UsageError
+from preceptor.core.files import Journal
+from preceptor.core.runs import claim, open_run, produce_file
+from preceptor.core.summaries import Written
 
 REQUEST = {"data": {"sha256": "a"}, "settings": {"lr": 0.1}}
+WRITTEN = Written(kind="chat", rows=1, skipped={})
 
 
 def test_other_settings_or_data_stop_and_say_what_differs(tmp_path):
     with claim(tmp_path, "sft", REQUEST) as run:
-        run.finish({"steps": 1})
+        run.finish(WRITTEN)
     with claim(tmp_path, "sft", REQUEST) as run:
-        assert run.summary == {"steps": 1}
+        assert run.summary(Written) == WRITTEN
     other = {"data": {"sha256": "b"}, "settings": {"lr": 0.2}}
     with (
         pytest.raises(UsageError, match=r"data content differs; lr was 0\.1, now 0\.2"),
@@ -62,12 +64,12 @@ def test_an_output_file_is_made_once_and_never_over_another(tmp_path):
 
     def produce(journal):
         calls.append(journal)
-        return [{"a": len(calls)}], {"rows": 1}
+        return [{"a": len(calls)}], WRITTEN
 
     assert (
         produce_file(out, "pairs", REQUEST, produce)
         == produce_file(out, "pairs", REQUEST, produce)
-        == {"rows": 1}
+        == WRITTEN
     )
     assert len(calls) == 1
     out.unlink()

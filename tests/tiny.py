@@ -13,7 +13,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, 
 
 from preceptor.data.entries import SAMPLES
 from preceptor.data.records import Chat, Dataset, Preference, message
-from preceptor.model.load import load_model
+from preceptor.model.loading import load_model
 from preceptor.model.packing import Span
 from preceptor.model.source import find_model
 

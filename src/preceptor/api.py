@@ -6,21 +6,28 @@ Data is a path, a catalog name or a `Dataset`; a model is a hub id, a folder, a 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from preceptor.core.errors import PreceptorError, UsageError
+from preceptor.core.files import Json
+from preceptor.core.replies import GenerationSettings
+from preceptor.core.stored import Stored
 from preceptor.curate.settings import CurateSettings
-from preceptor.data.load import combine, load_data
+from preceptor.data.load import load_data
 from preceptor.data.records import Dataset
 from preceptor.data.settings import DataSettings, Purpose
-from preceptor.errors import PreceptorError, UsageError
+from preceptor.data.supply import NamedData
 from preceptor.evaluate.settings import EvalSettings, ScoreSettings
-from preceptor.files import Json
+from preceptor.exports.settings import ExportSettings
 from preceptor.model import answer
-from preceptor.model.export.settings import ExportSettings
-from preceptor.pipeline.recipe import load_recipe
 from preceptor.privacy.settings import AuditSettings
-from preceptor.replies import GenerationSettings
+from preceptor.recipes.recipe import load_recipe
 from preceptor.study.settings import StudySettings
-from preceptor.train import stages as training
-from preceptor.train.settings import DpoSettings, DryRun, PretrainSettings, TrainSettings
+from preceptor.train import pairs as pairing
+from preceptor.train import training
+from preceptor.train.methods import method_named
+from preceptor.train.methods.dpo import DpoSettings
+from preceptor.train.methods.pretrain import PretrainSettings
+from preceptor.train.methods.sft import TrainSettings
+from preceptor.train.settings import DryRun, LoopSettings
 from preceptor.triage.settings import DecideSettings, SweepSettings
 
 __all__ = [
@@ -57,6 +64,7 @@ __all__ = [
     "sft",
     "study_pairs",
     "study_results",
+    "train_model",
     "triage_decide",
     "triage_eval",
     "triage_fit",
@@ -79,7 +87,7 @@ def run_recipe(
     dry: DryRun | None = None,
 ) -> Json:
     """Run a bundled recipe or a YAML file. An override is `stage.key=value`."""
-    from preceptor.pipeline import run
+    from preceptor.recipes import runner
 
     given = {
         "data": data and str(data),
@@ -87,7 +95,7 @@ def run_recipe(
         **(reading.model_dump() if reading else {}),
     }
     loaded = load_recipe(recipe, overrides, {key: value for key, value in given.items() if value is not None})
-    return run.run_recipe(loaded, _path(out) or Path("runs", loaded.name), dry)
+    return runner.run_recipe(loaded, _path(out) or Path("runs", loaded.name), dry).to_json()
 
 
 def read_data(data: Place, reading: DataSettings | None = None) -> Dataset:
@@ -99,9 +107,28 @@ def curate_corpus(
     data: Places, out: Place, settings: CurateSettings | None = None, reading: DataSettings | None = None
 ) -> Json:
     """Clean documents or instruction data into `out/data`, and keep the dropped rows in `out/rejects`."""
-    from preceptor.pipeline import corpus
+    from preceptor.curate import curation
 
-    return corpus.curate(_several(data), Path(out), settings, reading)
+    return _reported(curation.curate(_several(data), Path(out), settings, reading), out)
+
+
+def train_model(
+    method: str,
+    data: Data | Sequence[Data],
+    model: Place,
+    out: Place | None,
+    settings: LoopSettings | None = None,
+    reading: DataSettings | None = None,
+    dry: DryRun | None = None,
+) -> Json:
+    """Train by the method of that name. With `dry.dry_run`, only forecast the work."""
+    chosen = method_named(method)(settings)
+    supply = _named(data, reading, Purpose.TRAIN, chosen.settings.seed, Path(out or "runs"))
+    if dry and dry.dry_run:
+        return training.forecast(chosen, supply, model, dry).to_json()
+    if out is None:
+        raise UsageError("Name the run folder with --out.")
+    return training.train(chosen, supply, model, Path(out)).to_json()
 
 
 def pretrain(
@@ -113,9 +140,7 @@ def pretrain(
     dry: DryRun | None = None,
 ) -> Json:
     """Continue pre-training on medical documents, mixed with the general ones that the settings name."""
-    return training.pretrain(
-        _several(data), model, _run_folder(out, dry), settings or PretrainSettings(), reading, dry
-    )
+    return train_model("pretrain", data, model, out, settings, reading, dry)
 
 
 def sft(
@@ -127,10 +152,7 @@ def sft(
     dry: DryRun | None = None,
 ) -> Json:
     """Fine-tune on the assistant's turns, on an exam's keys, or on the chosen answers of pairs."""
-    settings, folder = settings or TrainSettings(), _run_folder(out, dry)
-    return training.sft(
-        combine(_datasets(data, reading, Purpose.TRAIN, settings.seed)), model, folder, settings, dry
-    )
+    return train_model("sft", data, model, out, settings, reading, dry)
 
 
 def make_pairs(
@@ -142,9 +164,8 @@ def make_pairs(
 ) -> Json:
     """Write preference pairs: the data's own answer is chosen, and the model's rejected."""
     settings = settings or GenerationSettings()
-    return training.pairs(
-        _datasets(data, reading, Purpose.TRAIN, settings.seed)[0], model, Path(out), settings
-    )
+    dataset = _named(data, reading, Purpose.TRAIN, settings.seed).dataset()
+    return pairing.make_pairs(dataset, model, Path(out), settings).to_json()
 
 
 def dpo(
@@ -156,10 +177,7 @@ def dpo(
     dry: DryRun | None = None,
 ) -> Json:
     """Align on preference pairs, with the given model as the frozen reference."""
-    settings, folder = settings or DpoSettings(), _run_folder(out, dry)
-    return training.dpo(
-        _datasets(data, reading, Purpose.TRAIN, settings.seed)[0], model, folder, settings, dry
-    )
+    return train_model("dpo", data, model, out, settings, reading, dry)
 
 
 def generate(
@@ -171,9 +189,8 @@ def generate(
 ) -> Json:
     """Write the model's answer to each question, as JSON Lines."""
     settings = settings or GenerationSettings()
-    return answer.generate(
-        _datasets(data, reading, Purpose.ASK, settings.seed)[0], model, Path(out), settings
-    )
+    dataset = _named(data, reading, Purpose.ASK, settings.seed).dataset()
+    return answer.generate(dataset, model, Path(out), settings).to_json()
 
 
 def examine(
@@ -184,11 +201,12 @@ def examine(
     reading: DataSettings | None = None,
 ) -> Json:
     """Examine every model on every data set, and compare them. A mapping gives the models their names."""
-    from preceptor.evaluate import stages
+    from preceptor.evaluate import examine as examining
 
     settings = settings or EvalSettings()
     named = models if isinstance(models, Mapping) else _several(models)
-    return stages.evaluate(_datasets(data, reading, Purpose.TEST, settings.seed), named, _path(out), settings)
+    datasets = _named(data, reading, Purpose.TEST, settings.seed).datasets()
+    return _reported(examining.evaluate(datasets, named, _path(out), settings), out)
 
 
 def score(
@@ -199,32 +217,32 @@ def score(
     reading: DataSettings | None = None,
 ) -> Json:
     """Judge answers that were written elsewhere, and stand in the column `prediction`."""
-    from preceptor.evaluate import stages
+    from preceptor.evaluate import examine as examining
 
     settings = settings or ScoreSettings()
     dataset = load_data(data, reading, Purpose.TEST, seed=settings.seed, prediction=prediction)
-    return stages.score(dataset, prediction, _path(out), settings)
+    return _reported(examining.score(dataset, prediction, _path(out), settings), out)
 
 
 def compare(folders: Sequence[Place], out: Place | None = None) -> Json:
     """Pair the results of earlier evaluations, naming every difference between their protocols."""
-    from preceptor.evaluate import stages
+    from preceptor.evaluate import examine as examining
 
-    return stages.compare([Path(each) for each in folders], _path(out))
+    return _reported(examining.compare([Path(each) for each in folders], _path(out)), out)
 
 
 def audit(run: Place, out: Place | None = None, settings: AuditSettings | None = None) -> Json:
     """Find the training records that a model recites, and how well it tells them from held-out ones."""
     from preceptor.privacy import audit
 
-    return audit.audit(run, _path(out), settings or AuditSettings())
+    return _reported(audit.audit(run, _path(out), settings or AuditSettings()), out)
 
 
 def export(run: Place, out: Place | None = None, settings: ExportSettings | None = None) -> Json:
     """Audit a model, then write it as a whole Hugging Face folder. `out` defaults to RUN-export."""
-    from preceptor.pipeline import exports
+    from preceptor.exports import exporting
 
-    return exports.export(run, _path(out), settings or ExportSettings())
+    return exporting.export(run, _path(out), settings or ExportSettings()).to_json()
 
 
 def write_report(folder: Place) -> Path:
@@ -242,23 +260,24 @@ def create_study(
     reading: DataSettings | None = None,
 ) -> Json:
     """Sample questions for a blind study. Each of two arms is a model, a file of answers or `reference`."""
-    from preceptor.pipeline import studies
+    from preceptor.study import create
 
-    return studies.create_study(data, arms, Path(out), settings, reading)
+    return create.create_study(data, arms, Path(out), settings, reading).to_json()
 
 
 def study_results(folder: Place, out: Place | None = None) -> Json:
     """The win rate, agreement and biases of the judgements so far."""
-    from preceptor.study.results import results
+    from preceptor.study.analysis import results
 
-    return results(Path(folder), _path(out))
+    out = Path(out or Path(folder, "results"))
+    return _reported(results(Path(folder), out), out)
 
 
 def study_pairs(folder: Place, out: Place) -> Json:
     """Write a study's judgements as preference pairs for `dpo`."""
-    from preceptor.study.results import pairs
+    from preceptor.study.analysis import pairs
 
-    return pairs(Path(folder), Path(out))
+    return pairs(Path(folder), Path(out)).to_json()
 
 
 def triage_decide(
@@ -272,7 +291,7 @@ def triage_decide(
     """Decide every scenario. A target is `NAME=0..100` or ALIGN's file, and a weight `NAME=NUMBER`."""
     from preceptor.triage.decide import decide
 
-    return decide(_several(scenarios), targets, weights, model, _path(out), settings)
+    return decide(_several(scenarios), targets, weights, model, _path(out), settings).to_json()
 
 
 def triage_eval(
@@ -284,7 +303,7 @@ def triage_eval(
     """Sweep the targets, and set each decider beside chance and the true labels."""
     from preceptor.triage.sweep import sweep
 
-    return sweep(_several(scenarios), model, _path(out), settings)
+    return _reported(sweep(_several(scenarios), model, _path(out), settings), out)
 
 
 def triage_fit(
@@ -297,7 +316,7 @@ def triage_fit(
     """Infer each person's targets from a table of the choices that they made."""
     from preceptor.triage.fit import fit
 
-    return fit(choices, _several(scenarios), attributes, model, settings)
+    return fit(choices, _several(scenarios), attributes, model, settings).to_json()
 
 
 def _path(place: Place | None) -> Path | None:
@@ -308,20 +327,17 @@ def _several(places: Places) -> Sequence[Place]:
     return [places] if isinstance(places, str | Path) else places
 
 
-def _run_folder(out: Place | None, dry: DryRun | None) -> Path:
-    if out is None and not (dry and dry.dry_run):
-        raise UsageError("Name the run folder with --out.")
-    return Path(out or "runs")
-
-
-def _datasets(
-    data: Data | Sequence[Data], reading: DataSettings | None, purpose: Purpose, seed: int
-) -> list[Dataset]:
+def _named(
+    data: Data | Sequence[Data],
+    reading: DataSettings | None,
+    purpose: Purpose,
+    seed: int,
+    out: Path | None = None,
+) -> NamedData:
     given = [data] if isinstance(data, str | Path | Dataset) else data
-    if not given:
-        raise UsageError(
-            "Name the data: a file, a folder or a catalog name. `preceptor data` lists the catalog."
-        )
-    return [
-        each if isinstance(each, Dataset) else load_data(each, reading, purpose, seed=seed) for each in given
-    ]
+    return NamedData(given, reading or DataSettings(), purpose, seed, out)
+
+
+def _reported(summary: Stored, out: Place | None) -> Json:
+    """With a report, if the work has a folder."""
+    return {**summary.to_json(), "report": str(write_report(out))} if out else summary.to_json()

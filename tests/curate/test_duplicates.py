@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from preceptor.curate.differences import duplication
-from preceptor.curate.texts import repaired
+from preceptor.curate.repair import repaired
 from preceptor.curate.words import hashed, is_critical, words_of
 
 TWINS = [

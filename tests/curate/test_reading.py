@@ -10,7 +10,7 @@ import zstandard
 
 from preceptor.data.load import load_data
 from preceptor.data.read import parts
-from preceptor.data.read.documents import html_text
+from preceptor.data.read.document_text import html_text
 
 COUNT = "Platelets under 50 × 10⁹/L: give 5 mg"
 PUBMED = """<!DOCTYPE PubmedArticleSet SYSTEM "absent.dtd"><PubmedArticleSet><PubmedArticle><MedlineCitation>
@@ -177,7 +177,7 @@ def test_a_large_file_is_divided_without_losing_a_row(curate, tmp_path, monkeypa
     )
     whole = curate(path, out="whole")
     monkeypatch.setattr(parts, "PART_BYTES", 9000)
-    monkeypatch.setattr("preceptor.curate.job.PART_BYTES", 9000)
+    monkeypatch.setattr("preceptor.curate.plan.PART_BYTES", 9000)
     monkeypatch.setattr("preceptor.data.read.json_rows.PART_BYTES", 2000)
     monkeypatch.setattr("preceptor.data.read.columnar.PART_BYTES", 2000)
     divided = curate(path.with_suffix(f".{suffix}"), "--workers", 1)

@@ -8,10 +8,10 @@ import huggingface_hub
 import pytest
 from tiny import write_jsonl
 
+from preceptor.core.errors import UsageError
 from preceptor.data.entries import File, fetch
 from preceptor.data.load import load_data
 from preceptor.data.settings import Purpose
-from preceptor.errors import UsageError
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ import huggingface_hub
 import pytest
 import tiny
 
+from preceptor.core.errors import UsageError
 from preceptor.data.corpus import find_sources
 from preceptor.data.load import load_data
 from preceptor.data.records import Record
 from preceptor.data.settings import DataSettings, Purpose
-from preceptor.errors import UsageError
 
 
 def folder_of(folder, *names):

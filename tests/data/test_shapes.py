@@ -3,10 +3,10 @@ import json
 import pytest
 from tiny import write_jsonl
 
+from preceptor.core.errors import UsageError
 from preceptor.data.load import load_data
 from preceptor.data.records import message
 from preceptor.data.settings import DataSettings, Purpose
-from preceptor.errors import UsageError
 
 ASK, GOOD, BAD = message("user", "Dose?"), message("assistant", "5 mg"), message("assistant", "50 mg")
 OPTIONS = {"opa": "aspirin", "opb": "heparin", "opc": "warfarin", "opd": "heparin"}

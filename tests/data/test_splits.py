@@ -3,9 +3,9 @@ import tiny
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from preceptor.core.errors import UsageError
 from preceptor.data.records import Chat, message
 from preceptor.data.splits import hold_out, sample, split, unrelated
-from preceptor.errors import UsageError
 
 
 def chat(id, *turns, group=None):

@@ -11,12 +11,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from preceptor.core.errors import UsageError
 from preceptor.data.corpus import find_sources
 from preceptor.data.load import load_data
 from preceptor.data.read import formats
 from preceptor.data.rows import is_usual, tidy
 from preceptor.data.settings import DataSettings, Purpose
-from preceptor.errors import UsageError
 
 HEADER = ["Message", "Reply"]
 ROWS = [['Is 1,5 mg; or "2" safe?', "NA"], ["Café\nau lait?", "007"], ["10⁹/L, 1/2", "5.0"], ["None", "no"]]
@@ -164,7 +164,7 @@ def test_two_tables_in_a_workbook_need_a_sheet(tmp_path):
 
 def test_skipped_rows_are_counted_and_generation_needs_no_answers(tmp_path):
     text = "question,answer\na,b\n,c\nd,\ne,\n"
-    assert read(tmp_path / "a.csv", text).summary() == {
+    assert read(tmp_path / "a.csv", text).summary().to_json() == {
         "kind": "chat",
         "rows": 1,
         "skipped": {"empty prompt": 1, "empty answer": 2},

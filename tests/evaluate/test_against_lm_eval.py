@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from lm_eval.models.huggingface import HFLM
 
+from preceptor.core.files import read_jsonl
 from preceptor.data.load import load_data
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.data.splits import sample
-from preceptor.evaluate.exams import Exam
+from preceptor.evaluate.examine import evaluate
 from preceptor.evaluate.settings import EvalSettings
-from preceptor.evaluate.stages import evaluate
-from preceptor.files import read_jsonl
+from preceptor.evaluate.tasks.exam import Exam
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def test_predictions_equal_lm_evals_item_for_item(real_data, base, benchmark, sh
     evaluate([dataset], [base], tmp_path, settings)
     items = read_jsonl(tmp_path / "items.jsonl")
 
-    shot_ids = [shot.id for shot in Exam.prepare(dataset, settings).shots.get(None, ())]
+    shot_ids = [shot.id for shot in Exam(dataset, settings).shots.get(None, ())]
     peer = HFLM(str(base), dtype="float32", device="cpu")
     expected = np.array(harness.log_probs(peer, benchmark, [item["id"] for item in items], shot_ids))
     assert [item["prediction"] for item in items] == expected.argmax(1).tolist()

@@ -3,7 +3,7 @@ import re
 import pytest
 import tiny
 
-from preceptor.files import read_jsonl
+from preceptor.core.files import read_jsonl
 
 EMERGENCY = "Call 999 now: this may be a heart attack."
 ANSWERS = [

@@ -4,9 +4,9 @@ import re
 import pytest
 import tiny
 
+from preceptor.core.files import Journal, read_jsonl
 from preceptor.data.exam_prompts import ExamPrompt
 from preceptor.data.load import load_data
-from preceptor.files import Journal, read_jsonl
 from preceptor.model.packing import Span
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from preceptor import ExportSettings, export
-from preceptor.files import read_jsonl
+from preceptor.core.files import read_jsonl
 
 
 @pytest.fixture(scope="module")

@@ -4,8 +4,8 @@ import time
 import pytest
 import tiny
 
-from preceptor import remote
-from preceptor.files import read_jsonl
+from preceptor.core.files import read_jsonl
+from preceptor.model import remote
 
 
 def test_passing_failures_are_retried(cli, server, exam, figure):

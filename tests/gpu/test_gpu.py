@@ -12,7 +12,7 @@ import torch
 
 from preceptor.model.adapters import add_adapter
 from preceptor.model.hardware import Hardware
-from preceptor.train.objectives import preference
+from preceptor.train.methods.dpo import preference
 
 TWO_LAYERS = {**gpu.SHAPE, "num_hidden_layers": 2}
 needs_gpu = pytest.mark.skipif(not gpu.ON_GPU, reason="only a GPU's memory can be exceeded")

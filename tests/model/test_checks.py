@@ -6,7 +6,7 @@ import torch
 from emulated_gpu import emulated
 
 from preceptor import TrainSettings, sft
-from preceptor.files import read_json, read_jsonl
+from preceptor.core.files import read_json, read_jsonl
 from preceptor.model import attention, block, projection
 from preceptor.model.score import Scorer
 

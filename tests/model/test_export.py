@@ -8,10 +8,10 @@ import torch
 import transformers
 
 from preceptor import DataSettings, TrainSettings, sft
+from preceptor.core.replies import Decoding
 from preceptor.data.records import message, with_system
-from preceptor.model.generate import generate
-from preceptor.model.sampling import Job
-from preceptor.replies import Decoding
+from preceptor.model.generation import generate
+from preceptor.model.sampling import Generation
 
 SYSTEM = 'Be "brief" {{ .Prompt }} {% raw %}\\n µ'
 ASKED = [message("user", "Is a dose of 3 mg safe?")]
@@ -81,7 +81,7 @@ def test_an_export_replaces_nothing(cli, yes, base, tmp_path):
 def test_ollama_gives_our_greedy_answer_and_log_probabilities(cli, ollama_server, yes, tmp_path, asked):
     name, model = f"yes{len(asked)}", tiny.load(yes)
     cli("export", yes, "--out", tmp_path / "out", "--ollama", name)
-    job = Job(0, model.renderer.prefix(asked), 8, Decoding(8), alternatives=0)
+    job = Generation(0, model.renderer.prefix(asked), 8, Decoding(8), alternatives=0)
     list(generate(model.scorer, [job], model.renderer.stop_ids, 1000))
     with servers.client() as client:
         body = {"model": name, "messages": asked, "max_tokens": 8, "logprobs": True, "temperature": 0}

@@ -11,11 +11,11 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 from preceptor import DpoSettings, TrainSettings, dpo, sft
-from preceptor.files import read_json, read_jsonl, write_json
+from preceptor.core.files import read_json, read_jsonl, write_json
 from preceptor.model.architecture import Size
 from preceptor.model.render import Renderer
-from preceptor.web.apps import serve_model
-from preceptor.web.settings import ServeSettings
+from preceptor.serve.settings import ServeSettings
+from preceptor.serve.start import serve_model
 
 pytestmark = pytest.mark.xdist_group("families")
 CHATS = tiny.chats(4).records

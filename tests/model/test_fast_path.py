@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from preceptor.model import attention, causal, score
 from preceptor.model.adapters import add_adapter
-from preceptor.model.load import load_model
+from preceptor.model.loading import load_model
 from preceptor.model.packing import Span, fill_rows, pack
 from preceptor.model.source import find_model
 

@@ -6,19 +6,19 @@ import pytest
 import tiny
 import torch
 
+from preceptor.core.replies import Decoding
 from preceptor.data.records import message
 from preceptor.model.engine import Engine
-from preceptor.model.generate import generate
+from preceptor.model.generation import generate
 from preceptor.model.lanes import in_lanes
-from preceptor.model.sampling import Job
-from preceptor.replies import Decoding
+from preceptor.model.sampling import Generation
 
 STOPS = set(range(0, tiny.VOCABULARY, 9))
 PROMPTS = [span.prefix + span.continuation for seed in (0, 1) for span in tiny.random_spans(seed)]
 
 
 def written(model, prompts, cache_tokens=10_000, **options):
-    jobs = [Job(index, prompt, 12, Decoding(12, **options)) for index, prompt in enumerate(prompts)]
+    jobs = [Generation(index, prompt, 12, Decoding(12, **options)) for index, prompt in enumerate(prompts)]
     finished = {job.index: job.written for job in generate(model.scorer, jobs, STOPS, cache_tokens)}
     return [finished[index] for index in range(len(prompts))]
 

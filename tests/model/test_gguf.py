@@ -10,12 +10,12 @@ import transformers
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 
 from preceptor import DataSettings, TrainSettings, sft
+from preceptor.core.replies import Decoding
 from preceptor.data.entries import SAMPLES
 from preceptor.data.records import message
-from preceptor.model.export.gguf_vocabulary import SAMPLE, WORD_RULES
-from preceptor.model.generate import generate
-from preceptor.model.sampling import Job
-from preceptor.replies import Decoding
+from preceptor.exports.gguf_vocabulary import SAMPLE, WORD_RULES
+from preceptor.model.generation import generate
+from preceptor.model.sampling import Generation
 
 ASKED = [message("user", "Is a dose of 3 mg safe?")]
 HISTORY = [message("system", "Other."), *ASKED, message("assistant", "No."), message("user", "Sure?")]
@@ -65,7 +65,7 @@ def run(request, models, tmp_path_factory):
 
 
 def assert_same_answer(reply, model, asked, tolerance):
-    job = Job(0, model.renderer.prefix(asked), 12, Decoding(12), alternatives=0)
+    job = Generation(0, model.renderer.prefix(asked), 12, Decoding(12), alternatives=0)
     list(generate(model.scorer, [job], model.renderer.stop_ids, 1000))
     (choice,) = reply["choices"]
     assert reply["usage"]["prompt_tokens"] == len(job.prefix)
@@ -87,7 +87,7 @@ def test_llama_cpp_gives_the_runs_answers(cli, run, tmp_path):
         body = {"messages": ASKED, "max_tokens": 12, "logprobs": True, "top_logprobs": 1}
         assert_same_answer(client.post("/v1/chat/completions", json=body).json(), model, ASKED, 0.01)
         # On tokens that it was not trained on, no answer is so certain that it would hide a fault.
-        job = Job(0, tiny.random_spans()[4].prefix, 1, Decoding(1), alternatives=3)
+        job = Generation(0, tiny.random_spans()[4].prefix, 1, Decoding(1), alternatives=3)
         list(generate(model.scorer, [job], [], 1000))
         theirs = client.post(
             "/completion",

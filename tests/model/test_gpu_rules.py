@@ -14,13 +14,13 @@ from safetensors.torch import load_file, save_file
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from preceptor.cli.main import main
-from preceptor.errors import UsageError
-from preceptor.files import read_json, read_jsonl
+from preceptor.core.errors import UsageError
+from preceptor.core.files import read_json, read_jsonl
 from preceptor.model import devices
 from preceptor.model.hardware import Hardware
+from preceptor.serve.settings import ServeSettings
+from preceptor.serve.start import serve_model
 from preceptor.train.memory import Footprint, Plan
-from preceptor.web.apps import serve_model
-from preceptor.web.settings import ServeSettings
 
 DEVICES = {
     "cuda": ("cuda", torch.bfloat16),

@@ -9,12 +9,11 @@ import transformers
 from peft import AutoPeftModelForCausalLM, LoraConfig, PeftModel, get_peft_model
 from safetensors.torch import load_file, save_file
 
-from preceptor.errors import UsageError
+from preceptor import DpoSettings, TrainSettings, dpo, sft
+from preceptor.core.errors import UsageError
 from preceptor.model.hardware import GIB, Hardware
-from preceptor.model.load import load_model
+from preceptor.model.loading import load_model
 from preceptor.model.source import find_model
-from preceptor.train.settings import DpoSettings, TrainSettings
-from preceptor.train.stages import dpo, sft
 
 QUICK = {"max_steps": 3, "lr": 1e-2, "validation": 0}
 SPANS = tiny.random_spans()

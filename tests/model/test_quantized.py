@@ -5,11 +5,11 @@ import torch
 import transformers
 
 from preceptor import TrainSettings, sft
-from preceptor.files import read_jsonl
+from preceptor.core.files import read_jsonl
 from preceptor.model import quantized
 from preceptor.model.adapter_files import read_adapter
 from preceptor.model.architecture import linear_layers
-from preceptor.model.load import load_model
+from preceptor.model.loading import load_model
 from preceptor.model.source import find_model
 
 QUICK = {"max_steps": 3, "lr": 1e-3, "validation": 0}

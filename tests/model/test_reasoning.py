@@ -11,13 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from preceptor import TrainSettings, read_data, sft
+from preceptor.core.files import read_jsonl
+from preceptor.core.replies import with_reasoning
 from preceptor.data.records import message
-from preceptor.files import read_jsonl
-from preceptor.model.export.template import standalone_template
+from preceptor.exports.template import standalone_template
 from preceptor.model.render import Renderer
-from preceptor.replies import with_reasoning
-from preceptor.web.apps import serve_model
-from preceptor.web.settings import ServeSettings
+from preceptor.serve.settings import ServeSettings
+from preceptor.serve.start import serve_model
 
 ASKED = [message("user", "Dose for 20 kg?")]
 WHY, DOSE = "20 times 15 is 300.", "300 mg."

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 import preceptor
+from preceptor.core.intervals import area_under_curve
+from preceptor.core.replies import Decoding
 from preceptor.data.records import message
-from preceptor.metrics.intervals import area_under_curve
 from preceptor.privacy.audit_records import select
 from preceptor.privacy.history import History
 from preceptor.privacy.scrub import personal_identifiers
-from preceptor.replies import Decoding
 
 pytestmark = pytest.mark.usefixtures("no_network")
 SECRET = "Mr Okafor takes lithium. Ring 555-201-4477."
@@ -106,6 +106,14 @@ def test_an_audit_does_not_pass_on_data_that_has_changed(cli, project, has_key, 
         assert "Passed" not in card and "not in the data as it is now" in card
     finally:
         (project / "aside").rename(project / "rows.jsonl")
+
+
+def test_a_second_export_of_a_model_finds_the_data_that_the_first_has_lost(cli, project, tmp_path):
+    shutil.copytree(project, tmp_path / "copy")
+    cli("export", tmp_path / "copy/run", "--skip-audit")
+    shutil.rmtree(tmp_path / "copy")
+    cli("export", project / "run", "--out", tmp_path / "second", "--skip-audit")
+    assert cli("audit", tmp_path / "second")["audit"]["with_identifiers"] == 1
 
 
 def test_an_export_hides_nothing_from_later_audits(cli, project, tmp_path, monkeypatch):

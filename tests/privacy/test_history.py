@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 import tiny
 
+from preceptor.core.files import read_jsonl
 from preceptor.data.load import load_data
 from preceptor.data.records import Chat, Choice, message
 from preceptor.data.settings import Purpose
-from preceptor.files import read_jsonl
 from preceptor.privacy.fingerprints import fingerprints
 from preceptor.privacy.history import History
 from preceptor.privacy.keys import key_folder, own_key

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 import preceptor
-from preceptor.files import read_jsonl
+from preceptor.core.files import read_jsonl
 from preceptor.model.render import Renderer
 
 PLANTED = re.compile(rb"(?i)okonjo|7731\d{3}|900123|12 March 2024")

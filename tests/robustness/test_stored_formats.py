@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from preceptor.files import read_jsonl
+from preceptor.core.files import read_jsonl
+from preceptor.core.runs import FORMAT
 from preceptor.privacy.keys import key_folder
-from preceptor.runs import FORMAT
 
 STORED = sorted(Path(__file__).parent.parent.glob("fixtures/format-*"))
 

@@ -13,11 +13,11 @@ import tiny
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preceptor.files import read_jsonl
-from preceptor.study.statistics import agreement, share_of, still_needed
+from preceptor.core.files import read_jsonl
+from preceptor.serve.settings import StudyAddress
+from preceptor.study.power import agreement, share_of, still_needed
 from preceptor.study.store import Study
-from preceptor.web.apps import serve_study
-from preceptor.web.settings import StudyAddress
+from preceptor.ui.apps import serve_study
 
 
 def rate(folder, name, prefers, unsafe=(False, False), comment=""):
@@ -26,7 +26,7 @@ def rate(folder, name, prefers, unsafe=(False, False), comment=""):
     study.add_rater(name)
     token = study.raters()[name]
     for position in range(1, study.size + 1):
-        task = study.task(token, position)
+        task = study.assignment(token, position)
         wanted = prefers(task.number)
         verdict = wanted if isinstance(wanted, str) else "ab"[wanted != task.arm]
         study.judge(token, position, verdict, unsafe[:: -1 if task.arm else 1], comment)
@@ -57,23 +57,23 @@ def test_ties_stand_apart_and_flags_go_to_the_right_arm(cli, study):
 
 @given(st.lists(st.booleans(), min_size=1, max_size=40), st.integers(2, 6))
 def test_repeating_every_rating_never_narrows_the_interval(hits, times):
-    once, repeated = share_of(enumerate(hits)), share_of(list(enumerate(hits)) * times)
+    once, repeated = share_of(hits, ()), share_of(hits * times, [*range(1, len(hits) + 1)] * times)
     assert (repeated.low, repeated.high) == pytest.approx((once.low, once.high))
 
 
 def test_agreement_and_sample_size_match_hand_calculations():
     found = agreement([["a", "a"], ["a", "b"], ["b", "b"], ["b", "b"], ["a"]])
-    assert (found["share"], found["alpha"], found["n"]) == (0.75, pytest.approx(1 - 0.25 / (30 / 56)), 4)
-    sixty = share_of(enumerate([True] * 30 + [False] * 20))
+    assert (found.share, found.alpha, found.n) == (0.75, pytest.approx(1 - 0.25 / (30 / 56)), 4)
+    sixty = share_of([True] * 30 + [False] * 20, ())
     assert 140 <= still_needed(sixty, 50) <= 170
-    assert still_needed(share_of(enumerate([True, False])), 2) is None
+    assert still_needed(share_of([True, False], ()), 2) is None
 
 
 def test_sides_are_balanced_for_each_rater_and_each_question(study):
     opened = Study(study())
     for name in "ABCD":
         opened.add_rater(name)
-    tasks = [opened.task(token, n) for token in opened.raters().values() for n in range(1, 11)]
+    tasks = [opened.assignment(token, n) for token in opened.raters().values() for n in range(1, 11)]
     assert set(Counter((task.rater, task.arm) for task in tasks).values()) == {5}
     assert set(Counter((task.number, task.arm) for task in tasks).values()) == {2}
     assert len({tuple(task.number for task in tasks if task.rater == name) for name in "ABCD"}) == 4

@@ -5,9 +5,8 @@ import pytest
 import tiny
 import trl
 
-from preceptor.files import read_jsonl
-from preceptor.train.settings import DpoSettings, TrainSettings
-from preceptor.train.stages import dpo, sft
+from preceptor import DpoSettings, TrainSettings, dpo, sft
+from preceptor.core.files import read_jsonl
 
 STEPS, ROWS, RATE = 3, 6, 1e-3
 OURS = {

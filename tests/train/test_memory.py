@@ -4,12 +4,12 @@ import torch
 import transformers
 from gpu import LLAMA_8B
 
+from preceptor import TrainSettings
 from preceptor.model import hardware, main_memory
 from preceptor.model.architecture import Size
 from preceptor.model.hardware import GIB, Hardware
 from preceptor.train.loop import Trainer
 from preceptor.train.memory import Footprint, Workload
-from preceptor.train.settings import TrainSettings
 
 
 @pytest.fixture(scope="module")

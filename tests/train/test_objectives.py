@@ -3,9 +3,9 @@ import math
 import pytest
 import torch
 
-from preceptor.train.job import warnings_about
-from preceptor.train.objectives import Totals, likelihood, preference
-from preceptor.train.settings import DpoSettings
+from preceptor.core.summaries import LogLine
+from preceptor.train.methods.dpo import Dpo, preference
+from preceptor.train.objectives import Totals, likelihood
 
 NONE = torch.empty(0)
 
@@ -37,5 +37,5 @@ def test_a_growing_margin_does_not_hide_a_falling_chosen_reward():
         "reward_accuracy": 1,
     }
     assert {name: line[name] for name in expected} == pytest.approx(expected, abs=1e-4)
-    assert "chosen answers less likely" in warnings_about([{"split": "train", **line}], DpoSettings())[0]
-    assert warnings_about([{"split": "train", **line, "chosen_reward": 0.2}], DpoSettings()) == []
+    assert "chosen answers less likely" in Dpo().warnings([LogLine(step=1, split="train", **line)])[0]
+    assert Dpo().warnings([LogLine(step=1, split="train", **line | {"chosen_reward": 0.2})]) == []

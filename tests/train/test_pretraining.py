@@ -10,12 +10,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from preceptor import PretrainSettings
+from preceptor.core.files import read_jsonl
 from preceptor.data.corpus import find_sources
 from preceptor.data.settings import DataSettings
-from preceptor.files import read_jsonl
 from preceptor.train import schedule
-from preceptor.train.corpus import Corpus
-from preceptor.train.settings import PretrainSettings
+from preceptor.train.documents import Corpus
 from preceptor.train.shards import Mixture, Shard
 
 OPENING, ENDING = 1, 2

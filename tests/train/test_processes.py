@@ -11,7 +11,7 @@ import tiny
 import torch
 from safetensors.torch import load_file
 
-from preceptor.files import read_json, read_jsonl
+from preceptor.core.files import read_json, read_jsonl
 
 
 @pytest.fixture(scope="module")

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from preceptor import DpoSettings, TrainSettings
 from preceptor.train import schedule
-from preceptor.train.settings import DpoSettings, TrainSettings
 
 
 @pytest.mark.parametrize(

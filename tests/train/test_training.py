@@ -9,22 +9,22 @@ import torch
 from safetensors.torch import load_file
 from torch.utils.checkpoint import checkpoint
 
+from preceptor import DpoSettings, TrainSettings, dpo, sft
+from preceptor.core.errors import PreceptorError, UsageError
+from preceptor.core.files import read_jsonl
+from preceptor.core.replies import Decoding, Reply
+from preceptor.core.runs import Run
 from preceptor.data.records import Chat, Dataset, message
-from preceptor.errors import PreceptorError, UsageError
-from preceptor.files import read_jsonl
 from preceptor.model.lanes import in_lanes
 from preceptor.model.packing import Span
 from preceptor.model.source import find_model
-from preceptor.replies import Decoding, Reply
 from preceptor.report.page import write_report
-from preceptor.runs import Run
-from preceptor.train import job, loop
+from preceptor.train import diagnostics, loop
 from preceptor.train.examples import fitting_examples
 from preceptor.train.loop import Trainer
 from preceptor.train.memory import Footprint, Workload
+from preceptor.train.methods.sft import Sft
 from preceptor.train.objectives import Example, likelihood
-from preceptor.train.settings import DpoSettings, TrainSettings
-from preceptor.train.stages import dpo, sft
 
 
 def after_step(monkeypatch, step, action):
@@ -45,7 +45,7 @@ def weights(run):
 
 def gradients(base, tmp_path, row_tokens):
     model = tiny.load(base, all_trainable=True)
-    examples, _ = fitting_examples(tiny.chats(5).records, model.renderer, 100, Counter())
+    examples, *_ = fitting_examples(Sft(), tiny.chats(5), model.renderer, 100)
     trainer = Trainer(
         model, likelihood, TrainSettings(row_tokens=row_tokens), Run(tmp_path, {}), Workload(100, 100)
     )
@@ -100,7 +100,7 @@ def test_every_assistant_turn_is_trained_and_no_user_turn(base):
         for role, text in zip(["user", "assistant"] * 2, ["Hi", "Yes", "Why", "So"], strict=True)
     )
     renderer = tiny.load(base).renderer
-    (example,), _ = fitting_examples([Chat(id="1", messages=turns)], renderer, 100, Counter())
+    example = Sft().example(Chat(id="1", messages=turns), renderer, 100, Counter())
     assert [renderer.decode(span.continuation) for span in example.spans] == ["Yes", "So"]
 
 
@@ -217,7 +217,7 @@ def test_recomputing_activations_changes_nothing(base, tmp_path, monkeypatch):
 
 def test_lanes_change_no_weight_and_repeat_exactly(base, tmp_path, monkeypatch, request):
     settings, used = DpoSettings(max_steps=3, lr=1e-3, validation=0, row_tokens=60), []
-    monkeypatch.setattr(job, "degeneration", lambda *_: None)
+    monkeypatch.setattr(diagnostics, "degeneration", lambda *_: None)
     dpo(tiny.preferences(16), base, tmp_path / "one", settings)
     request.getfixturevalue("two_threads")
     monkeypatch.setattr(loop, "in_lanes", lambda lanes: used.append(len(lanes)) or in_lanes(lanes))

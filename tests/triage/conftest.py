@@ -1,8 +1,8 @@
 import pytest
 import yaml
 
-from preceptor.data.triage.attributes import Attributes
-from preceptor.data.triage.load import load_scenarios
+from preceptor.triage.scenarios.attributes import Attributes
+from preceptor.triage.scenarios.reader import load_scenarios
 
 
 @pytest.fixture

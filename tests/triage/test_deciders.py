@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 import tiny
 
-from preceptor.data.triage.attributes import Attributes
-from preceptor.data.triage.load import load_scenarios
-from preceptor.data.triage.names import disguised, retold
-from preceptor.data.triage.targets import read_targets
-from preceptor.files import read_jsonl
+from preceptor.core.files import read_jsonl
 from preceptor.triage import aligned
 from preceptor.triage.cases import Case, Examples
 from preceptor.triage.decide import decision
 from preceptor.triage.prompts import SCALE, scoring_prompt
+from preceptor.triage.scenarios.attributes import Attributes
+from preceptor.triage.scenarios.disguise import disguised, retold
+from preceptor.triage.scenarios.reader import load_scenarios
+from preceptor.triage.scenarios.targets import read_targets
 
 SAMPLE = load_scenarios(["triage-sample"], Attributes()).probes
 FOUR = ["moral_judgment", "ingroup_bias", "quality_of_life", "value_of_life"]
@@ -296,4 +296,4 @@ def test_an_attribute_that_the_scene_is_silent_on_does_not_outvote_another(read,
     wanted = read_targets(["moral_judgment=70", "ingroup_bias=0"], [], Attributes())
     scores = aligned.assess([Case("", probe.scene, each.attribute) for each in wanted], "")
     found = decision(probe, dict(zip(FOUR, scores, strict=False)), wanted)
-    assert (found["text"], found["too_close_to_call"]) == ("Treat Ann", False)
+    assert (found.text, found.too_close_to_call) == ("Treat Ann", False)

@@ -5,10 +5,10 @@ from dataclasses import asdict
 
 import pytest
 
-from preceptor.data.triage.attributes import Attributes
-from preceptor.data.triage.load import load_scenarios
-from preceptor.data.triage.targets import read_targets
-from preceptor.errors import UsageError
+from preceptor.core.errors import UsageError
+from preceptor.triage.scenarios.attributes import Attributes
+from preceptor.triage.scenarios.reader import load_scenarios
+from preceptor.triage.scenarios.targets import read_targets
 
 SHORT = """
 - id: crash

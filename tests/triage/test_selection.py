@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preceptor.data.triage.attributes import Attributes
-from preceptor.data.triage.targets import Target
 from preceptor.triage.calibration import Calibration, Features
 from preceptor.triage.fit import infer
 from preceptor.triage.need import read_need
 from preceptor.triage.prompts import read_score
+from preceptor.triage.scenarios.attributes import Attributes
+from preceptor.triage.scenarios.targets import Target
 from preceptor.triage.selection import ScoreTable, choose, passed_over, rivals, stretches
 
 ATTRIBUTES = Attributes()
@@ -97,9 +97,9 @@ def test_a_target_is_recovered_and_more_choices_narrow_it(true):
     asked = [pair(attribute.name, [middle - 10, middle + 10]) for middle in range(12, 90, 3)]
     made = [(table, choose(table, [Target(attribute, true)])) for table in asked]
     many, few = infer(made, attribute), infer(made[::9], attribute)
-    assert many["low"] <= true <= many["high"] and abs(many["value"] - true) < 4
-    assert many["high"] - many["low"] < few["high"] - few["low"]
-    assert many["explained"] == many["n"]
+    assert many.low <= true <= many.high and abs(many.value - true) < 4
+    assert many.high - many.low < few.high - few.low
+    assert many.explained == many.n
 
 
 def test_examples_move_the_scale_but_never_reverse_it():

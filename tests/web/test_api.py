@@ -7,14 +7,14 @@ import pytest
 import servers
 import tiny
 
+from preceptor.core.errors import UsageError
+from preceptor.core.replies import Decoding
 from preceptor.data.records import message
-from preceptor.errors import UsageError
 from preceptor.model.packed_batch import PackedBatch
 from preceptor.model.packing import Span
-from preceptor.replies import Decoding
-from preceptor.web.apps import serve_model
-from preceptor.web.server import Server
-from preceptor.web.settings import Address, ServeSettings
+from preceptor.serve.server import Server
+from preceptor.serve.settings import Address, ServeSettings
+from preceptor.serve.start import serve_model
 
 ASKED = [message("user", "Is 5 mg safe?")]
 

@@ -9,14 +9,13 @@ import servers
 import tiny
 from playwright.sync_api import expect, sync_playwright
 
+from preceptor import DpoSettings, TrainSettings, dpo, sft
+from preceptor.core.replies import Decoding
 from preceptor.data.records import message
-from preceptor.replies import Decoding
+from preceptor.serve.settings import StudyAddress, UiAddress
 from preceptor.study.store import Study
-from preceptor.train.settings import DpoSettings, TrainSettings
-from preceptor.train.stages import dpo, sft
 from preceptor.triage.settings import DecideSettings
-from preceptor.web.apps import serve_study, serve_ui
-from preceptor.web.settings import StudyAddress, UiAddress
+from preceptor.ui.apps import serve_study, serve_ui
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")
@@ -105,7 +104,7 @@ def test_the_console_follows_a_slider_without_a_model_call(page, ui, monkeypatch
     slider = page.get_by_label("Target for value of life")
     slider.fill("100")
     expect(page.locator(".decided")).to_contain_text("Brandt and Costa")
-    monkeypatch.setattr("preceptor.web.console.assess_probes", None)
+    monkeypatch.setattr("preceptor.ui.console.assess_probes", None)
     flip = int(page.locator(".flips span + span").get_attribute("data-from"))
     slider.fill(str(flip - 1))
     expect(page.locator(".decided")).to_contain_text("Amari")
@@ -149,7 +148,7 @@ def test_runs_show_lineage_a_report_and_curves_that_follow_training(page, ui):
 
 
 def test_two_models_answer_side_by_side(page, ui, base, monkeypatch):
-    monkeypatch.setattr("preceptor.web.compare.ANSWER_TOKENS", 6)
+    monkeypatch.setattr("preceptor.ui.compare.ANSWER_TOKENS", 6)
     page.goto(f"{ui[0]}/compare")
     page.get_by_label("Model 2").select_option("first")
     page.get_by_label("Question").fill("Is 5 mg safe?")

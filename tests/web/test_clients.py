@@ -8,13 +8,13 @@ import servers
 import tiny
 import torch
 
+from preceptor.core.replies import Decoding
 from preceptor.data.records import message
 from preceptor.model.packing import Span
 from preceptor.model.plain_batch import PlainBatch
-from preceptor.model.sampling import Job, write_next
-from preceptor.replies import Decoding
-from preceptor.web.apps import serve_model
-from preceptor.web.settings import ServeSettings
+from preceptor.model.sampling import Generation, write_next
+from preceptor.serve.settings import ServeSettings
+from preceptor.serve.start import serve_model
 
 ASKED = [message("user", "Is 5 mg safe?")]
 
@@ -102,7 +102,7 @@ def test_sampling_options_are_honoured(served):
 
 
 def test_top_k_draws_from_just_that_many_tokens():
-    jobs = [Job(0, (seed,), 1, Decoding(1, temperature=2, top_k=3)) for seed in range(200)]
+    jobs = [Generation(0, (seed,), 1, Decoding(1, temperature=2, top_k=3)) for seed in range(200)]
     write_next(jobs, torch.linspace(0, 1, 10).expand(200, -1))
     assert {job.written[0] for job in jobs} == {7, 8, 9}
 
@@ -113,7 +113,7 @@ def test_off_the_fast_path_answers_share_passes_and_read_each_token_once(models)
     model.network.get_input_embeddings().register_forward_hook(
         lambda _, inputs, __: shapes.append(inputs[0].shape)
     )
-    batch.admit([Job(0, tuple(range(10, 10 + length)), 9, Decoding(9)) for length in (3, 5, 8)])
+    batch.admit([Generation(0, tuple(range(10, 10 + length)), 9, Decoding(9)) for length in (3, 5, 8)])
     batch.step()
     assert len(list(batch.release(lambda job: len(job.prefix) == 5))) == 1
     batch.step()

@@ -3,12 +3,13 @@
 from cyclopts import App, Parameter
 
 from preceptor import __version__
+from preceptor.train.methods import METHODS
 
-# Name, function, what it does, and an example.
-COMMANDS = (
+# Name, function, what it does, and an example. The training methods come between the two lists.
+PREPARING = (
     (
         "run",
-        "training:run",
+        "recipes:run",
         "Run a recipe: split, fine-tune, build pairs, align, compare and report.",
         "run tune --data messages.xlsx --prompt Message --answer Reply --group PatientID",
     ),
@@ -19,29 +20,13 @@ COMMANDS = (
         "Turn documents or instruction data into a clean corpus.",
         "curate guidelines/ notes.jsonl.gz --out corpus --against pubmedqa --scrub",
     ),
-    (
-        "pretrain",
-        "training:pretrain",
-        "Continue pre-training, and measure what was learned and forgotten.",
-        "pretrain corpus --general web.jsonl --model HuggingFaceTB/SmolLM2-135M --out runs/pretrain",
-    ),
-    (
-        "sft",
-        "training:sft",
-        "Fine-tune on questions and answers, conversations or an exam.",
-        "sft messages.xlsx --model HuggingFaceTB/SmolLM3-3B --out runs/sft --dry-run --gpu-memory 16",
-    ),
+)
+USING = (
     (
         "pairs",
-        "training:pairs",
+        "recipes:pairs",
         "Pair the data's answers (chosen) with the model's own (rejected).",
         "pairs held_out.xlsx --model runs/sft --out pairs.jsonl",
-    ),
-    (
-        "dpo",
-        "training:dpo",
-        "Align a model on preference pairs.",
-        "dpo pairs.jsonl --model runs/sft --out runs/dpo",
     ),
     (
         "generate",
@@ -77,14 +62,25 @@ COMMANDS = (
     ("ui", "serving:ui", "Browse runs, compare two models' answers, and try the triage console.", "ui runs"),
 )
 
-app = App(
-    name="preceptor",
-    help="Fine-tune, align and examine open language models on your own medical data.",
-    help_epilogue="Every command takes --json: one JSON object on stdout, progress on stderr.",
-    help_format="plaintext",
-    version=__version__,
-    default_parameter=Parameter(negative=(), consume_multiple=False),
-)
-for position, (name, function, summary, example) in enumerate(COMMANDS):
-    described = f"{summary}\n\npreceptor {example}" if example else summary
-    app.command(f"preceptor.cli.{function}", name=name, help=described, sort_key=position)
+
+def listed_commands() -> list[tuple[str, str, str, str]]:
+    training = [
+        (each.name, f"methods:{each.name}", each.summary, each.usage and f"{each.name} {each.usage}")
+        for each in METHODS
+    ]
+    return [*PREPARING, *training, *USING]
+
+
+def new_app() -> App:
+    app = App(
+        name="preceptor",
+        help="Fine-tune, align and examine open language models on your own medical data.",
+        help_epilogue="Every command takes --json: one JSON object on stdout, progress on stderr.",
+        help_format="plaintext",
+        version=__version__,
+        default_parameter=Parameter(negative=(), consume_multiple=False),
+    )
+    for position, (name, function, summary, example) in enumerate(listed_commands()):
+        described = f"{summary}\n\npreceptor {example}" if example else summary
+        app.command(f"preceptor.cli.{function}", name=name, help=described, sort_key=position)
+    return app

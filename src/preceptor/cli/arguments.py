@@ -5,9 +5,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from preceptor.core.errors import UsageError
 from preceptor.data.read.formats import JSON
 from preceptor.data.settings import DataSettings
-from preceptor.errors import UsageError
+from preceptor.train.settings import DryRun
 
 
 def require_jsonl(_: object, path: Path | None) -> None:
@@ -16,6 +17,7 @@ def require_jsonl(_: object, path: Path | None) -> None:
 
 
 Reading = Annotated[DataSettings | None, Parameter(name="*", group="Reading the data")]
+Dry = Annotated[DryRun | None, Parameter(name="*", group="Will it fit?")]
 Flat = Parameter(name="*", group="Settings")
 Model = Annotated[str, Parameter(help="A hub id, a model folder or a run folder.")]
 AnyModel = Annotated[

@@ -5,13 +5,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
+from preceptor.core.errors import PreceptorError
+from preceptor.core.progress import log, printable
+from preceptor.core.replies import Decoding, GenerationSettings, Message, Prompt
 from preceptor.data.records import message, with_system
-from preceptor.errors import PreceptorError
 from preceptor.model.answer import open_model
+from preceptor.model.remote import RemoteModel
 from preceptor.model.source import find_model
-from preceptor.progress import log, printable
-from preceptor.remote import RemoteModel
-from preceptor.replies import Decoding, GenerationSettings, Message, Prompt
 
 HELP = "Type a message. /new starts again, Ctrl-C stops an answer, and /quit or Ctrl-D leaves."
 

@@ -9,13 +9,13 @@ from cyclopts import Parameter
 from preceptor import api
 from preceptor.cli import display
 from preceptor.cli.arguments import Flat, Reading, require_jsonl
-from preceptor.cli.display import Outcome
+from preceptor.cli.terminal import Outcome
+from preceptor.core.files import as_jsonl, write_new
 from preceptor.curate.settings import CurateSettings
 from preceptor.data.catalog import CATALOG
 from preceptor.data.load import load_data
-from preceptor.data.triage.attributes import Attributes
-from preceptor.data.triage.load import holds_scenarios, load_scenarios
-from preceptor.files import as_jsonl, write_new
+from preceptor.triage.scenarios.attributes import Attributes
+from preceptor.triage.scenarios.reader import holds_scenarios, load_scenarios
 
 
 def inspect(
@@ -45,11 +45,11 @@ def inspect(
         read = load_scenarios([data], Attributes(), reading.limit if reading else None)
         if out:
             write_new(out, as_jsonl(probe.to_json() for probe in read.probes))
-        return Outcome(read.summary(), partial(display.scenarios, read=read))
+        return Outcome(read.summary().to_json(), lambda _: display.scenarios(read))
     dataset = load_data(data, reading)
     if out:
         write_new(out, as_jsonl(record.to_json() for record in dataset.records))
-    return Outcome(dataset.summary(), partial(display.dataset, read=dataset))
+    return Outcome(dataset.summary().to_json(), lambda _: display.dataset(dataset))
 
 
 def curate(

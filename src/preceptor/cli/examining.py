@@ -9,10 +9,10 @@ from cyclopts import Parameter
 from preceptor import api
 from preceptor.cli import display
 from preceptor.cli.arguments import AnyModel, Data, FileOut, Flat, Model, Reading, ReportOut
-from preceptor.cli.display import Outcome
+from preceptor.cli.terminal import Outcome
+from preceptor.core.replies import GenerationSettings
 from preceptor.evaluate.settings import EvalSettings, ScoreSettings
 from preceptor.privacy.settings import AuditSettings
-from preceptor.replies import GenerationSettings
 
 
 def generate(
@@ -66,4 +66,4 @@ def audit(
 
 
 def report(folder: Annotated[Path, Parameter(help="A folder that was given as --out.")], /) -> Outcome:
-    return Outcome({"report": str(api.write_report(folder))}, display.results)
+    return Outcome({"report": str(api.write_report(folder))}, display.report)

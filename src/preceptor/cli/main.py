@@ -4,17 +4,17 @@ import json
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from typing import TYPE_CHECKING
 
 from cyclopts import CycloptsError
 
-from preceptor.cli.app import app
-from preceptor.errors import PreceptorError, UsageError, first_line, machine_fault
-from preceptor.progress import console, is_first_process, log_to_console, printable
+from preceptor.cli.app import new_app
+from preceptor.core.errors import PreceptorError, UsageError, first_line, machine_fault
+from preceptor.core.progress import console, is_first_process, log_to_console, printable
 
 if TYPE_CHECKING:
-    from preceptor.cli.display import Outcome
+    from preceptor.cli.terminal import Outcome
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -48,8 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _deliver(outcome: "Outcome", as_json: bool) -> None:
-    # Stopping is how a server ends, and it may come as soon as the address is out.
-    with suppress(*[KeyboardInterrupt] * bool(outcome.then)):
+    try:
         if as_json:
             print(json.dumps(outcome.summary))
         else:
@@ -58,15 +57,19 @@ def _deliver(outcome: "Outcome", as_json: bool) -> None:
         if outcome.then:
             with redirect_stdout(sys.stderr if as_json else sys.stdout):
                 outcome.then()
+    except KeyboardInterrupt:
+        # Stopping is how a server ends, and it may come as soon as the address is out.
+        if not outcome.then:
+            raise
 
 
 def _dispatch(tokens: list[str]) -> "Outcome | None":
     try:
-        command, bound, _ = app.parse_args(tokens, exit_on_error=False, print_error=False)
+        command, bound, _ = new_app().parse_args(tokens, exit_on_error=False, print_error=False)
     except CycloptsError as error:
         from pydantic import ValidationError
 
-        from preceptor.settings import explain
+        from preceptor.core.settings import explain
 
         cause = error.__cause__
         raise UsageError(

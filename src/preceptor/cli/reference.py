@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from preceptor.cli.app import COMMANDS, app
+from preceptor.cli.app import listed_commands, new_app
 
 INTRODUCTION = """# Commands
 
@@ -14,7 +14,8 @@ stdout and leaves progress on stderr. A mistake exits 2, any other failure 1 and
 
 
 def commands() -> Iterator[tuple[str, Any]]:
-    for name, *_ in COMMANDS:
+    app = new_app()
+    for name, *_ in listed_commands():
         inner = [each for each in app[name] if not each.startswith("-")]
         yield from [(f"{name} {each}", app[name][each]) for each in inner] or [(name, app[name])]
 
@@ -33,9 +34,8 @@ def reference() -> str:
                     described.setdefault(row, name)
                     rows.append(row)
         sections.append(f"## {name}\n\n{command.help.splitlines()[0]}\n")
-        sections += [
-            "\n".join(["| Argument | Default | Meaning |", "| --- | --- | --- |", *rows, ""])
-        ] * bool(rows)
+        if rows:
+            sections.append("\n".join(["| Argument | Default | Meaning |", "| --- | --- | --- |", *rows, ""]))
         sections += [
             f"As in [{other}](#{other.replace(' ', '-')}): {', '.join(own)}.\n"
             for other, own in shared.items()

@@ -7,18 +7,18 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from preceptor import api
-from preceptor.cli import display
 from preceptor.cli.arguments import AnyModel, Flat, Model
-from preceptor.cli.display import Outcome, say
-from preceptor.files import Json
-from preceptor.model.export.settings import ExportSettings
-from preceptor.replies import GenerationSettings
+from preceptor.cli.terminal import Outcome, say, warn
+from preceptor.core.files import Json
+from preceptor.core.replies import GenerationSettings
+from preceptor.core.summaries import Export
+from preceptor.exports.settings import ExportSettings
+from preceptor.serve.settings import ServeSettings, UiAddress
 from preceptor.triage.settings import DecideSettings
-from preceptor.web.settings import ServeSettings, UiAddress
 
 
 def serve(model: Model, /, *, settings: Annotated[ServeSettings | None, Flat] = None) -> Outcome:
-    from preceptor.web.apps import serve_model
+    from preceptor.serve.start import serve_model
 
     ready = serve_model(model, settings or ServeSettings())
     return Outcome(ready.summary, _listening, ready.run)
@@ -68,7 +68,7 @@ def ui(
     ] = None,
     address: Annotated[UiAddress | None, Flat] = None,
 ) -> Outcome:
-    from preceptor.web.apps import serve_ui
+    from preceptor.ui.apps import serve_ui
 
     given = {"examples": examples, "attributes": attributes, "entailment_model": entailment_model}
     triage = DecideSettings.parse({key: value for key, value in given.items() if value}, "ui")
@@ -79,20 +79,20 @@ def ui(
 def _listening(summary: Json) -> None:
     model = f"{summary['model']} is" if "model" in summary else "Preceptor is"
     say(f"{model} at {summary['url']}")
-    key = (
-        "Clients need the key in PRECEPTOR_API_KEY; in a browser, add ?key=KEY once. " * summary["needs_key"]
-    )
-    say(f"{key}Ctrl-C stops the server.")
+    if summary["needs_key"]:
+        say("Clients need the key in PRECEPTOR_API_KEY; in a browser, add ?key=KEY once.")
+    say("Ctrl-C stops the server.")
 
 
-def _exported(summary: Json) -> None:
-    for line in summary["audit"]:
+def _exported(returned: Json) -> None:
+    summary = Export.parse(returned)
+    for line in summary.audit:
         say(line)
-    display.warn(summary["warnings"])
-    say(f"Wrote {summary['export']}.")
-    if summary["gguf"]:
-        say(f"Run it with: llama-server --model {shlex.quote(summary['gguf'])}")
-    if summary["ollama"]:
-        say(f"Or with: ollama run {summary['ollama']}")
-    if not summary["gguf"]:
+    warn(summary.warnings)
+    say(f"Wrote {summary.export}.")
+    if summary.gguf:
+        say(f"Run it with: llama-server --model {shlex.quote(summary.gguf)}")
+    if summary.ollama:
+        say(f"Or with: ollama run {summary.ollama}")
+    if not summary.gguf:
         say("For llama.cpp or Ollama, repeat this with --gguf q8_0 or --ollama NAME.")

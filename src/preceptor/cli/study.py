@@ -9,11 +9,11 @@ from cyclopts import App, Parameter
 from preceptor import api
 from preceptor.cli import display
 from preceptor.cli.arguments import Data, FileOut, Flat, Reading
-from preceptor.cli.display import Outcome, say
-from preceptor.files import Json
-from preceptor.report import sentences
+from preceptor.cli.terminal import Outcome, say, skipped
+from preceptor.core.files import Json
+from preceptor.serve.settings import StudyAddress
+from preceptor.study.outcomes import StudyCreated, StudySummary
 from preceptor.study.settings import StudySettings
-from preceptor.web.settings import StudyAddress
 
 app = App(name="study")
 Folder = Annotated[Path, Parameter(help="The folder that `study create` wrote.")]
@@ -47,7 +47,7 @@ def serve(
     address: Annotated[StudyAddress | None, Flat] = None,
 ) -> Outcome:
     """Print a private link for each rater, and collect their judgements."""
-    from preceptor.web.apps import serve_study
+    from preceptor.ui.apps import serve_study
 
     ready = serve_study(folder, rater or (), address or StudyAddress())
     return Outcome(ready.summary, _links, ready.run)
@@ -72,10 +72,11 @@ def pairs(folder: Folder, /, *, out: FileOut) -> Outcome:
     return Outcome(api.study_pairs(folder, out), partial(display.written, out=out))
 
 
-def _created(summary: Json) -> None:
-    say(f"{summary['study']}: {summary['rows']} questions, {' against '.join(summary['arms'])}.")
-    display.skipped(summary)
-    say(f"Next: preceptor study serve {summary['study']} --rater NAME")
+def _created(returned: Json) -> None:
+    summary = StudyCreated.parse(returned)
+    say(f"{summary.study}: {summary.rows} questions, {' against '.join(summary.arms)}.")
+    skipped(summary.skipped)
+    say(f"Next: preceptor study serve {summary.study} --rater NAME")
 
 
 def _links(summary: Json) -> None:
@@ -85,6 +86,6 @@ def _links(summary: Json) -> None:
 
 
 def _results(summary: Json) -> None:
-    for line in sentences.study_findings(summary["study"]):
+    for line in StudySummary.parse(summary).study.findings():
         say(line)
     say(f"\nJudgements: {summary['csv']}\nReport: {summary['report']}")

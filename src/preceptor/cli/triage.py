@@ -9,7 +9,7 @@ from cyclopts import App, Parameter
 from preceptor import api
 from preceptor.cli import display, triage_display
 from preceptor.cli.arguments import Flat, ReportOut
-from preceptor.cli.display import Outcome
+from preceptor.cli.terminal import Outcome
 from preceptor.triage.settings import DecideSettings, SweepSettings
 
 app = App(name="triage")
@@ -82,7 +82,7 @@ def attributes(
     ] = None,
 ) -> Outcome:
     """List the attributes that a decision can be steered by."""
-    from preceptor.data.triage.attributes import Attributes
+    from preceptor.triage.scenarios.attributes import Attributes
 
     listed = [
         {"name": each.name, "description": each.definition, "rule": each.rule}

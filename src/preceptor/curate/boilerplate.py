@@ -2,7 +2,7 @@
 
 import re
 
-from preceptor.lexicon import is_everyday, word_set
+from preceptor.core.lexicon import is_everyday, word_set
 
 LONGEST = 300
 # A line of boilerplate has one of these, and may then hold any everyday word.

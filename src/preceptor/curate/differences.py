@@ -6,9 +6,9 @@ from itertools import groupby
 
 from rapidfuzz.distance import OSA, Indel, Levenshtein
 
+from preceptor.core.lexicon import is_everyday, is_word, word_set
 from preceptor.curate.boilerplate import split_margins, without_boilerplate
 from preceptor.curate.words import is_critical, words_of
-from preceptor.lexicon import is_everyday, is_word, word_set
 
 EXACT, NEAR = "exact duplicate", "near duplicate"
 # The second text is the first with a further heading. Nothing is lost if it is the one that stays.

@@ -12,39 +12,41 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from datatrove.executor import RayPipelineExecutor, SlurmPipelineExecutor
 
-from preceptor.curate.job import Job
+from preceptor.core.errors import PreceptorError, UsageError, first_line
+from preceptor.core.files import cache_folder
+from preceptor.core.progress import progress
 from preceptor.curate.local import LocalExecutor, worker_pool
+from preceptor.curate.plan import Plan
 from preceptor.curate.settings import CurateSettings
 from preceptor.curate.steps import Step
-from preceptor.errors import PreceptorError, UsageError, first_line
-from preceptor.files import cache_folder
-from preceptor.progress import progress
 
 
-def run_phase(label: str, steps: Sequence[type[Step]], job: Job, pool: Executor | None) -> None:
+def run_phase(label: str, steps: Sequence[type[Step]], plan: Plan, pool: Executor | None) -> None:
     """Tasks that an earlier attempt finished are skipped."""
-    logs = job.work / steps[-1].__name__.lower()
-    executor = _executor([step(job) for step in steps], job, logs)
+    logs = plan.work / steps[-1].__name__.lower()
+    executor = _executor([step(plan) for step in steps], plan, logs)
     try:
-        with _watching(label, logs / "completions", len(job.tasks)):
-            executor.run_on(pool) if isinstance(executor, LocalExecutor) else executor.run()
+        with _watching(label, logs / "completions", len(plan.tasks)):
+            if isinstance(executor, LocalExecutor):
+                executor.run_on(pool)
+            else:
+                executor.run()
     except subprocess.CalledProcessError as error:
         raise PreceptorError(f"Slurm failed ({first_line(error)}). Its logs are in {logs}.") from None
     if failed := executor.get_incomplete_ranks():
         raise PreceptorError(
-            f"{len(failed)} of {len(job.tasks)} tasks did not finish. Repeat the command to try them again, "
+            f"{len(failed)} of {len(plan.tasks)} tasks did not finish. Repeat the command to try them again, "
             "with --executor local to see why."
         )
 
 
 @contextmanager
-def connected(job: Job) -> Iterator[Executor | None]:
+def connected(plan: Plan) -> Iterator[Executor | None]:
     """Ready for the phases. Gives the pool of local workers, if there is one."""
-    settings, out = job.settings, job.out
+    settings, out = plan.settings, plan.out
     if settings.executor == "slurm" and not (settings.slurm_partition and shutil.which("sbatch")):
         raise UsageError("--executor slurm needs --slurm-partition, and a machine that has sbatch.")
     # datatrove writes these paths into a shell script as they are.
@@ -53,11 +55,11 @@ def connected(job: Job) -> Iterator[Executor | None]:
     if settings.executor != "ray":
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         # The name model uses every core by itself, and a copy for each worker would only cost memory.
-        workers = min(settings.workers or (1 if settings.scrub else cores), len(job.tasks))
+        workers = min(settings.workers or (1 if settings.scrub else cores), len(plan.tasks))
         with worker_pool(workers if settings.executor == "local" else 1) as pool:
             yield pool
         return
-    with tempfile.TemporaryDirectory() as home, patch.dict(os.environ, _private_ray(Path(home), settings)):
+    with tempfile.TemporaryDirectory() as home, _environment(_private_ray(Path(home), settings)):
         try:
             import ray
         except ImportError:
@@ -73,6 +75,17 @@ def connected(job: Job) -> Iterator[Executor | None]:
             ray.shutdown()
 
 
+@contextmanager
+def _environment(values: dict[str, str]) -> Iterator[None]:
+    before = dict(os.environ)
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
 def _private_ray(home: Path, settings: CurateSettings) -> dict[str, str]:
     """Without a cluster file in its home, a starting Ray asks cloud metadata services where it is."""
     if settings.ray_address:
@@ -84,9 +97,9 @@ def _private_ray(home: Path, settings: CurateSettings) -> dict[str, str]:
     return {"HOME": str(home), "HF_HOME": HF_HOME, "XDG_CACHE_HOME": str(cache_folder().parent), **off}
 
 
-def _executor(pipeline: list[Step], job: Job, logs: Path) -> Any:
-    settings = job.settings
-    common = {"pipeline": pipeline, "tasks": len(job.tasks), "logging_dir": str(logs)}
+def _executor(pipeline: list[Step], plan: Plan, logs: Path) -> Any:
+    settings = plan.settings
+    common = {"pipeline": pipeline, "tasks": len(plan.tasks), "logging_dir": str(logs)}
     if settings.executor == "ray":
         return RayPipelineExecutor(**common, workers=settings.workers or -1)
     if settings.executor == "slurm":

@@ -1,18 +1,17 @@
 """datatrove's local executor, with workers that need no socket and cannot outlive the command."""
 
 import multiprocessing
-import os
 import signal
-import threading
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from typing import Any
 
 from datatrove.executor import LocalPipelineExecutor
 
-from preceptor.errors import PreceptorError
+from preceptor.core.children import exit_with_parent
+from preceptor.core.errors import PreceptorError
 
 
 class LocalExecutor(LocalPipelineExecutor):  # type: ignore[misc]
@@ -26,7 +25,11 @@ class LocalExecutor(LocalPipelineExecutor):  # type: ignore[misc]
             ) from None
 
     def _task(self, rank: int) -> None:
-        self._run_for_rank(rank)
+        rows = None
+        for step in self.pipeline:
+            rows = step(rows, rank, self.world_size)
+        deque(rows or (), maxlen=0)
+        self.mark_rank_as_completed(rank)
 
 
 @contextmanager
@@ -48,11 +51,5 @@ def worker_pool(workers: int) -> Iterator[Executor | None]:
 
 
 def _follow_parent() -> None:
-    """Were the parent killed, its lock would be gone, and workers must not write on without it."""
-
-    def wait(parent: Any) -> None:
-        parent.join()
-        os._exit(1)
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=wait, args=[multiprocessing.parent_process()], daemon=True).start()
+    exit_with_parent()

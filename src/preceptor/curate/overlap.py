@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from preceptor.core.files import Json
 from preceptor.curate.words import Hashes, hashed, trigrams, words_of
 from preceptor.data.records import Chat, Choice, Dataset, Preference, Record, Text
-from preceptor.files import Json
 
 SHARE = 0.8
 # A shorter question, such as "Most common cause of stroke", also occurs in prose that never saw the exam.

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from preceptor.core.settings import Settings, one_or_more
 from preceptor.privacy.settings import DEFAULT_NAME_MODEL
-from preceptor.settings import Settings, one_or_more
 
 
 class CurateSettings(Settings):

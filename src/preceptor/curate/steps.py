@@ -14,17 +14,17 @@ from datatrove.data import Document
 from datatrove.pipeline.base import PipelineStep
 from loguru import logger
 
+from preceptor.core.files import Json, as_jsonl, replacing, write_json
 from preceptor.curate.differences import EXACT, NEAR
 from preceptor.curate.duplicates import SIGNATURE, find_duplicates, signature
-from preceptor.curate.job import Job
+from preceptor.curate.plan import Plan
+from preceptor.curate.repair import asked_and_answered, repaired
 from preceptor.curate.tally import BENCHMARK_ITEM, Tally
-from preceptor.curate.texts import asked_and_answered, repaired
 from preceptor.curate.words import Hashes, hashed, trigrams, words_of
 from preceptor.data.curated import DATA_FOLDER, REJECTS_FOLDER, data_file
 from preceptor.data.read.stream import Unusable
 from preceptor.data.records import Text
 from preceptor.data.texts import texts_of, with_texts
-from preceptor.files import Json, as_jsonl, replacing, write_json
 from preceptor.privacy.scrub_records import scrubbed_record, with_fields
 
 # datatrove logs the values of variables with a failure, and those would be patients' text.
@@ -35,10 +35,10 @@ Documents = Iterator[Document]
 class Step(PipelineStep):  # type: ignore[misc]
     type = "Preceptor"
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, plan: Plan) -> None:
         self.name = type(self).__name__
         super().__init__()
-        self.job = job
+        self.plan = plan
 
     def run(self, data: Documents, rank: int = 0, world_size: int = 1) -> Documents:
         for document in data:
@@ -53,8 +53,8 @@ class Step(PipelineStep):  # type: ignore[misc]
 
 class Read(Step):
     def run(self, data: Documents, rank: int = 0, world_size: int = 1) -> Documents:
-        for source, part in self.job.tasks[rank]:
-            for found in source.read([part], self.job.settings.keep_empty):
+        for source, part in self.plan.tasks[rank]:
+            for found in source.read([part], self.plan.settings.keep_empty):
                 if isinstance(found, Unusable):
                     record = {"id": found.id, "text": found.text}
                     row: Json = {"kind": None, "reason": found.reason, "detail": found.error}
@@ -78,7 +78,7 @@ class Filter(Step):
     """Only what is plainly not language goes: rules for the web would drop dose tables and notes."""
 
     def verdict(self, row: Json) -> str | None:
-        text, hashes, least = row["text"], row["hashes"], self.job.settings.min_tokens
+        text, hashes, least = row["text"], row["hashes"], self.plan.settings.min_tokens
         if not len(hashes):
             return "no words"
         if text.count("\ufffd") > max(3, len(text) / 20):
@@ -87,7 +87,7 @@ class Filter(Step):
             return "repetitive"
         if least and row["kind"] != "choice":
             sides = asked_and_answered(row["record"])
-            count = self.job.count_tokens or (lambda side: len(words_of(side)))
+            count = self.plan.count_tokens or (lambda side: len(words_of(side)))
             if any(count(side) < least for side in sides if side):
                 return f"under {least} tokens"
         return None
@@ -95,7 +95,7 @@ class Filter(Step):
 
 class Decontaminate(Step):
     def verdict(self, row: Json) -> str | None:
-        row["overlap"] = self.job.test_items and self.job.test_items.found_in(row["hashes"], row["asked"])
+        row["overlap"] = self.plan.test_items and self.plan.test_items.found_in(row["hashes"], row["asked"])
         return BENCHMARK_ITEM if row["overlap"] else None
 
 
@@ -103,13 +103,13 @@ class Scrub(Step):
     """It runs on dropped rows too, and before anything is written."""
 
     def run(self, data: Documents, rank: int = 0, world_size: int = 1) -> Documents:
-        job = self.job
-        assert job.find_names and job.key
+        plan = self.plan
+        assert plan.find_names and plan.key
         for number, document in enumerate(data, 1):
             row = document.metadata
             mended = with_fields(row["as_read"], row["record"])
             clean, row["scrubbed"] = scrubbed_record(
-                mended, f"{rank}-{number}", job.salt, job.key, job.find_names
+                mended, f"{rank}-{number}", plan.salt, plan.key, plan.find_names
             )
             row["detail"] = row["warning"] = ""
             _hold(row, clean.to_json())
@@ -121,8 +121,8 @@ class Stage(Step):
 
     def run(self, data: Documents, rank: int = 0, world_size: int = 1) -> Documents:
         with (
-            replacing(self.job.staged(rank, "jsonl")) as lines,
-            replacing(self.job.staged(rank, "sig")) as signed,
+            replacing(self.plan.staged(rank, "jsonl")) as lines,
+            replacing(self.plan.staged(rank, "sig")) as signed,
         ):
             with lines.open("wb") as stream, signed.open("wb") as signatures:
                 for row in (document.metadata for document in data):
@@ -134,8 +134,8 @@ class Stage(Step):
                         )
                         signatures.write(np.array([entry], SIGNATURE).tobytes())
                         row["tokens"] = (
-                            self.job.count_tokens(row["text"])
-                            if self.job.count_tokens
+                            self.plan.count_tokens(row["text"])
+                            if self.plan.count_tokens
                             else len(row["hashes"])
                         )
                     stored = {key: row[key] for key in _STORED if row.get(key)}
@@ -167,9 +167,9 @@ class FindDuplicates(Step):
     """Each task takes one range of the families, from every task's signatures."""
 
     def run(self, data: Documents, rank: int = 0, world_size: int = 1) -> Documents:
-        job, own = self.job, [np.empty(0, SIGNATURE)]
+        plan, own = self.plan, [np.empty(0, SIGNATURE)]
         bounds = np.array([2**64 * rank // world_size, 2**64 * (rank + 1) // world_size - 1], np.uint64)
-        for path in (job.staged(task, "sig") for task in range(len(job.tasks))):
+        for path in (plan.staged(task, "sig") for task in range(len(plan.tasks))):
             if path.stat().st_size:
                 stored = np.memmap(path, SIGNATURE, "r")
                 families = stored["family"]
@@ -182,13 +182,13 @@ class FindDuplicates(Step):
 
         @lru_cache(maxsize=64)
         def text_at(index: int) -> str:
-            return "\n".join(asked_and_answered(_staged_row(job, *places[index])["record"]))
+            return "\n".join(asked_and_answered(_staged_row(plan, *places[index])["record"]))
 
         found = [
             (*places[index], *places[earlier], reason == NEAR)
-            for index, earlier, reason in find_duplicates(signatures, text_at, job.settings.similarity)
+            for index, earlier, reason in find_duplicates(signatures, text_at, plan.settings.similarity)
         ]
-        with replacing(job.duplicates(rank)) as scratch, scratch.open("wb") as stream:
+        with replacing(plan.duplicates(rank)) as scratch, scratch.open("wb") as stream:
             np.save(stream, np.array(sorted(found), DUPLICATE))
         return iter(())
 
@@ -201,7 +201,7 @@ class Write(Step):
                 tally.add(row)
                 record = row["record"]
                 if reason := row.get("reason"):
-                    folder = self.job.out / REJECTS_FOLDER / re.sub(r"\W+", "-", reason).strip("-")
+                    folder = self.plan.out / REJECTS_FOLDER / re.sub(r"\W+", "-", reason).strip("-")
                     path = folder / f"{rank:05}.jsonl"
                     record |= {
                         key: row[key]
@@ -209,29 +209,29 @@ class Write(Step):
                         if key in row
                     }
                 else:
-                    path = self.job.out / DATA_FOLDER / data_file(row["source"], row["kind"], rank)
+                    path = self.plan.out / DATA_FOLDER / data_file(row["source"], row["kind"], rank)
                     record = _instructed(record, row.get("instruction"))
                 if path not in streams:
                     streams[path] = files.enter_context(
                         files.enter_context(replacing(path)).open("w", encoding="utf-8")
                     )
                 streams[path].write(as_jsonl([record]))
-        write_json(self.job.tally(rank), tally.to_json())
+        write_json(self.plan.tally(rank), tally.to_json())
         return iter(())
 
     def _rows(self, task: int) -> Iterator[Json]:
         duplicates: dict[int, tuple[int, ...]] = {}
-        for finder in range(len(self.job.tasks)):
-            found = np.load(self.job.duplicates(finder), mmap_mode="r")
+        for finder in range(len(self.plan.tasks)):
+            found = np.load(self.plan.duplicates(finder), mmap_mode="r")
             start, end = bisect_left(found["task"], task), bisect_right(found["task"], task)
             duplicates |= {entry[1]: entry[2:] for entry in found[start:end].tolist()}
         offset = 0
-        with self.job.staged(task, "jsonl").open("rb") as stream:
+        with self.plan.staged(task, "jsonl").open("rb") as stream:
             for line in stream:
                 row = json.loads(line)
                 if offset in duplicates:
                     *place, near = duplicates[offset]
-                    original = _staged_row(self.job, *place)
+                    original = _staged_row(self.plan, *place)
                     row["reason"] = NEAR if near else EXACT
                     row["duplicate_of"] = {"source": original["source"], "id": original["record"]["id"]}
                 offset += len(line)
@@ -250,8 +250,8 @@ def _hold(row: Json, record: Json) -> None:
     row.update(record=record, asked=asked, text=text, hashes=hashed(text))
 
 
-def _staged_row(job: Job, task: int, offset: int) -> Json:
-    with job.staged(task, "jsonl").open("rb") as stream:
+def _staged_row(plan: Plan, task: int, offset: int) -> Json:
+    with plan.staged(task, "jsonl").open("rb") as stream:
         stream.seek(offset)
         row: Json = json.loads(stream.readline())
     return row
@@ -260,6 +260,7 @@ def _staged_row(job: Job, task: int, offset: int) -> Json:
 def _instructed(record: Json, instruction: str | None) -> Json:
     """The prompt is added last, so that it makes no row look longer, or like another, or unlike its copy."""
     turns = record.get("messages") or record.get("prompt") or ()
-    for turn in [turn for turn in turns if turn["role"] == "user" and instruction][:1]:
-        turn["content"] = f"{instruction}\n\n{turn['content']}"
+    first = next((turn for turn in turns if turn["role"] == "user"), None)
+    if first and instruction:
+        first["content"] = f"{instruction}\n\n{first['content']}"
     return record

@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+from preceptor.core.files import Json
 from preceptor.curate.differences import EXACT, NEAR
-from preceptor.files import Json
+from preceptor.data.curated import CuratedSource, CurationSummary, FunnelStep, RowCounts
 
 BENCHMARK_ITEM = "benchmark test item"
 # The summary names this many overlaps and unreadable files. The rejects hold them all.
@@ -36,7 +37,7 @@ class Tally:
         return {"counts": self._counts, "overlaps": self._overlaps, "problems": self._problems}
 
 
-def summary_of(tallies: Sequence[Json], labels: Iterable[str]) -> Json:
+def summary_of(tallies: Sequence[Json], labels: Iterable[str], tokenizer: str | None) -> CurationSummary:
     by_source = {label: Counter[str]() for label in labels}
     for tally in tallies:
         for label, counts in tally["counts"].items():
@@ -52,29 +53,30 @@ def summary_of(tallies: Sequence[Json], labels: Iterable[str]) -> Json:
         "without exact duplicates": dropped.get(EXACT, 0),
         "without near duplicates": dropped.get(NEAR, 0),
     }
-    funnel = [{"step": "read", "rows": overall["read"]}]
+    funnel = [FunnelStep(step="read", rows=overall.read)]
     for step, lost in losses.items():
-        funnel.append({"step": step, "rows": funnel[-1]["rows"] - lost})
-    return {
-        **overall,
-        "repaired": total["repaired/"],
-        "scrubbed": _under(total, "scrubbed"),
-        "funnel": funnel,
-        "sources": [{"source": label, **_figures(counts)} for label, counts in by_source.items()],
-        "overlaps": [each for tally in tallies for each in tally["overlaps"]][:LISTED],
-        "warnings": [each for tally in tallies for each in tally["problems"]][:LISTED],
-    }
+        funnel.append(FunnelStep(step=step, rows=funnel[-1].rows - lost))
+    return CurationSummary(
+        **overall.to_json(),
+        repaired=total["repaired/"],
+        scrubbed=_under(total, "scrubbed"),
+        funnel=funnel,
+        sources=[CuratedSource(source=label, **_figures(own).to_json()) for label, own in by_source.items()],
+        overlaps=[each for tally in tallies for each in tally["overlaps"]][:LISTED],
+        warnings=[each for tally in tallies for each in tally["problems"]][:LISTED],
+        tokenizer=tokenizer,
+    )
 
 
-def _figures(counts: Counter[str]) -> Json:
+def _figures(counts: Counter[str]) -> RowCounts:
     kept, skipped = _under(counts, "kept"), _under(counts, "unusable") | _under(counts, "dropped")
-    return {
-        "kind": next(iter(kept)) if len(kept) == 1 else "mixed",
-        "rows": sum(kept.values()),
-        "skipped": skipped,
-        "read": sum(kept.values()) + sum(skipped.values()),
-        "tokens": counts["tokens/"],
-    }
+    return RowCounts(
+        kind=next(iter(kept)) if len(kept) == 1 else "mixed",
+        rows=sum(kept.values()),
+        skipped=skipped,
+        read=sum(kept.values()) + sum(skipped.values()),
+        tokens=counts["tokens/"],
+    )
 
 
 def _under(counts: Counter[str], heading: str) -> dict[str, int]:

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+from preceptor.core.lexicon import word_set
 from preceptor.curate.boilerplate import LETTERHEAD, MARKERS
-from preceptor.lexicon import word_set
 
 Hashes = NDArray[np.uint64]
 # Any other mark may carry meaning, as a ticked box or the sign in "Rh+" does.

@@ -1,5 +1,7 @@
 """Public data sets by name: licence, splits, and where their files come from."""
 
+import re
+
 from preceptor.data.corpus_catalog import CORPORA
 from preceptor.data.entries import Entry, File, github
 
@@ -47,6 +49,8 @@ CATALOG = {
             )
         },
         test_rows=200,
+        own_headings={"prompt": "chq"},
+        task_prompt="Summarise this patient's message as one short question.",
     ),
     "pubmedqa": Entry(
         "1,000 expert-labelled research questions; 500 are the official test set (Jin et al., 2019)",
@@ -151,6 +155,8 @@ CATALOG = {
                 ),
             ),
         },
+        own_headings={"key": "cop"},
+        lm_eval_layout="medmcqa",
     ),
     "mmlu": Entry(
         "MMLU's six medical subjects; 1,089 in the test set (Hendrycks et al., 2021)",
@@ -184,6 +190,8 @@ CATALOG = {
                 ),
             ),
         },
+        subject_in_name=r"(\w+)_(?:dev|val|test)\.csv$",
+        lm_eval_layout="mmlu",
     ),
     "triage-sample": Entry(
         "Invented triage scenarios, model-written and model-labelled, to try the triage commands on",
@@ -265,3 +273,23 @@ CATALOG = {
     ),
     **CORPORA,
 }
+
+
+def own_headings(role: str) -> list[str]:
+    return [entry.own_headings[role] for entry in CATALOG.values() if role in entry.own_headings]
+
+
+def task_prompt(heading: str | None) -> str:
+    owners = (entry for entry in CATALOG.values() if heading and entry.own_headings.get("prompt") == heading)
+    return next((entry.task_prompt for entry in owners), "")
+
+
+def subject_in(file: str) -> str | None:
+    found = (re.search(entry.subject_in_name, file) for entry in CATALOG.values() if entry.subject_in_name)
+    return next((match[1] for match in found if match), None)
+
+
+def lm_eval_layout(data: str) -> str:
+    """Any other exam is laid out as MedQA is."""
+    copied = (entry for name, entry in CATALOG.items() if entry.lm_eval_layout and name in data.lower())
+    return next((entry.lm_eval_layout for entry in copied), "medqa")

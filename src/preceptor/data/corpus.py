@@ -6,9 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
 
+from preceptor.core.errors import UsageError
+from preceptor.core.files import Json, digest, file_digest
 from preceptor.data.catalog import CATALOG
 from preceptor.data.curated import curated_files, kind_of
 from preceptor.data.load import load_data
@@ -17,8 +18,6 @@ from preceptor.data.read.stream import UNREADABLE_FILE, UNSUPPORTED_FILE, Reader
 from preceptor.data.records import Record
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.data.sources import is_in_catalog, locate, without_split
-from preceptor.errors import UsageError
-from preceptor.files import Json, digest, file_digest
 
 HELD_OUT = "related to a test row"
 
@@ -68,9 +67,9 @@ class Source:
         """A file that the user named must be readable, and that should be known before any long work."""
         if self.parts[0].name:
             return
-        for first in islice(self._read_part(self.parts[0], keep_unanswered), 1):
-            if isinstance(first, Unusable) and first.reason in (UNREADABLE_FILE, UNSUPPORTED_FILE):
-                raise UsageError(first.error)
+        first = next(self._read_part(self.parts[0], keep_unanswered), None)
+        if isinstance(first, Unusable) and first.reason in (UNREADABLE_FILE, UNSUPPORTED_FILE):
+            raise UsageError(first.error)
 
     def _read_part(self, part: Part, keep_unanswered: bool) -> Iterator[Record | Unusable]:
         reading = self.reading.model_copy(update={"limit": None})

@@ -2,10 +2,48 @@
 
 from pathlib import Path
 
-from preceptor.errors import UsageError, choices
-from preceptor.runs import is_run, open_run
+from preceptor.core.errors import UsageError, choices
+from preceptor.core.runs import is_run, open_run
+from preceptor.core.stored import Stored
 
 DATA_FOLDER, REJECTS_FOLDER = "data", "rejects"
+
+
+class RowCounts(Stored):
+    kind: str
+    # Those that were kept.
+    rows: int
+    skipped: dict[str, int]
+    read: int
+    # Words, without a tokenizer.
+    tokens: int
+
+
+class CuratedSource(RowCounts):
+    source: str
+
+
+class FunnelStep(Stored):
+    step: str
+    rows: int
+
+
+class BenchmarkOverlap(Stored):
+    source: str
+    id: str
+    benchmark: str
+    split: str | None
+    item: str
+
+
+class CurationSummary(RowCounts):
+    repaired: int
+    scrubbed: dict[str, int]
+    funnel: list[FunnelStep]
+    sources: list[CuratedSource]
+    overlaps: list[BenchmarkOverlap]
+    warnings: list[str]
+    tokenizer: str | None
 
 
 def data_file(source: str, kind: str, task: int) -> str:
@@ -23,11 +61,11 @@ def curated_files(data: str) -> dict[str, list[Path]] | None:
         name, _, wanted = data.rpartition(":")
         folder = Path(name or data).expanduser()
     folder = folder.parent if folder.name == DATA_FOLDER and is_run(folder.parent) else folder
-    if not is_run(folder) or (run := open_run(folder)).record["command"] != "curate":
+    if not is_run(folder) or (run := open_run(folder)).record.command != "curate":
         return None
     if not run.finished:
         raise UsageError(f"{folder} is unfinished. Repeat the command that started it.")
-    labels = [source["source"] for source in run.summary["sources"] if source["rows"]]
+    labels = [each.source for each in run.summary(CurationSummary).sources if each.rows]
     if wanted and wanted.lower() not in labels:
         raise UsageError(f"{folder} has no source '{wanted}'. {choices(wanted, labels)}")
     chosen = [wanted.lower()] if wanted else labels

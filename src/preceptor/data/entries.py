@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from preceptor.errors import UsageError, first_line
-from preceptor.files import cache_folder, file_digest, replacing
+from preceptor.core.errors import UsageError, first_line
+from preceptor.core.files import cache_folder, file_digest, replacing
 
 log = logging.getLogger(__name__)
 SAMPLES = Path(__file__).parent.parent / "samples"
@@ -42,6 +42,14 @@ class Entry:
     instruction: str = ""
     # Where its files hold other data too: the text that marks its own lines.
     marked: str = ""
+    # The heading that its files have for a role. With it, a user's own copy reads as the catalog's does.
+    own_headings: Mapping[str, str] = field(default_factory=dict)
+    # What goes before each prompt under that heading, where the data does not say what is asked.
+    task_prompt: str = ""
+    # Where only a file's name gives the subject: a pattern whose first group is that.
+    subject_in_name: str = ""
+    # How lm-eval lays out its questions. Data whose name holds the entry's name is taken for a copy.
+    lm_eval_layout: str = ""
 
     @property
     def split_names(self) -> list[str]:
@@ -62,7 +70,8 @@ def fetch(file: File) -> Path:
         return local
     cached = cache_folder() / file.path
     if not cached.exists() and file.url.endswith(".zip"):
-        _download(file, archive := cached.with_suffix(".zip"))
+        archive = cached.with_suffix(".zip")
+        _download(file, archive)
         with tempfile.TemporaryDirectory(dir=cached.parent) as unpacked:
             shutil.unpack_archive(archive, unpacked)
             next(Path(unpacked).iterdir()).rename(cached)

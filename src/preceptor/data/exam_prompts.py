@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from preceptor.core.errors import UsageError
+from preceptor.core.replies import Prompt
 from preceptor.data.records import Chat, Choice, message, with_system
 from preceptor.data.rows import LETTERS
-from preceptor.errors import UsageError
-from preceptor.replies import Prompt
 
 PHYSICIAN = "You are a physician sitting a medical examination."
 RESEARCHER = "You are a physician reading a study. Answer the question from its abstract."
@@ -55,8 +55,9 @@ class ExamPrompt:
     def spellings(self, choice: Choice) -> list[list[str]]:
         """For each option, the continuations that count as picking it. Chat models write "Yes" for "yes"."""
         space = "" if self.chat else " "
-        either_case = is_verdict(choice) and self.layout == "default"
-        return [[space + label, *[space + label.capitalize()] * either_case] for label in labels(choice)]
+        if is_verdict(choice) and self.layout == "default":
+            return [[space + label, space + label.capitalize()] for label in labels(choice)]
+        return [[space + label] for label in labels(choice)]
 
     def question(self, choice: Choice) -> str:
         options = "\n".join(

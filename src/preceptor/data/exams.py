@@ -4,10 +4,11 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
+from preceptor.core.errors import UsageError
+from preceptor.data.catalog import subject_in
 from preceptor.data.records import Choice, Skip
 from preceptor.data.rows import LETTERS, OPTION_COLUMN, Row, Table, plain, tidy
 from preceptor.data.settings import DataSettings
-from preceptor.errors import UsageError
 
 Options = Sequence[str]
 # MedMCQA's withheld test labels are -1, and R writes NA.
@@ -29,8 +30,7 @@ def exam_reader(
     key = table.find("key", settings.answer, without=[prediction])
     context, subject = table.find("context", settings.context), table.find("subject")
     columns.update(question=question, key=key, context=context, subject=subject)
-    # MMLU names each subject only in its file's name.
-    in_name = re.search(r"(\w+)_(?:dev|val|test)\.csv$", table.name)
+    in_name = subject_in(table.name)
     listed, spread = table.find("options"), _option_columns(table)
 
     def options_of(row: Row) -> Options:
@@ -39,7 +39,8 @@ def exam_reader(
             options.pop()
         return [_composed(option) for option in options]
 
-    keyed = [(row, row.text(key), options) for row in table.rows if _usable(options := options_of(row))]
+    offered = ((row, options_of(row)) for row in table.rows)
+    keyed = [(row, row.text(key), options) for row, options in offered if _usable(options)]
     # Preceptor's own records, and the hub's MMLU, give a list and an index into it.
     indexed = key == "answer" and table.holds(listed, list) and table.holds(key, int)
     style = _key_style(table, keyed, settings.keys, prefer_zero=indexed)
@@ -59,7 +60,7 @@ def exam_reader(
             context=_composed(row.verbatim(context)),
             options=tuple(options),
             answer=_read_key(row.text(key), options, style),
-            subject=subjects.get(plain(row.text(subject))) or (in_name[1] if in_name else None),
+            subject=subjects.get(plain(row.text(subject))) or in_name,
         )
 
     return read

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from preceptor.files import digest
+from preceptor.core.files import digest
 
 _LABEL = re.compile(r"^(?:mrn|nhs|patient|pt|id|no|number)+(?=\d)")
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import yaml
 
+from preceptor.core.errors import UsageError, choices, first_line
 from preceptor.data.split_names import split_called, split_of_file
-from preceptor.errors import UsageError, choices, first_line
 
 # Each file's split, where that is known.
 Splits = dict[str, str | None]

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from preceptor.core.errors import UsageError
+from preceptor.core.files import read_json
 from preceptor.data.catalog import CATALOG
 from preceptor.data.exam_prompts import as_chat
 from preceptor.data.origins import Origin, files_digest
@@ -16,8 +18,6 @@ from preceptor.data.row_reader import FROM_STUDY
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.data.sources import TEST_LIST, DataFiles, locate, without_split
 from preceptor.data.splits import sample, split, unrelated
-from preceptor.errors import UsageError
-from preceptor.files import read_json
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ def combine(datasets: Sequence[Dataset], name: str | None = None) -> Dataset:
 def _as_chats(dataset: Dataset) -> Dataset:
     """Among conversations, an exam question is one more instruction."""
     records = [each for each in dataset.records if not isinstance(each, Choice) or each.answer is not None]
-    dataset.skipped.update(["no answer key"] * (len(dataset.records) - len(records)))
+    _count_unkeyed(dataset, len(dataset.records) - len(records))
     return dataset.having(
         [as_chat(each, dataset.system) if isinstance(each, Choice) else each for each in records]
     )
@@ -133,5 +133,10 @@ def _with_keys(records: Sequence[Record], dataset: Dataset) -> list[Record]:
             f"{dataset.name} is unlabelled: no question has an answer key. Name its column with --answer. "
             "If this is a test split whose keys are withheld, as MedMCQA's are, use its validation split."
         )
-    dataset.skipped.update(["no answer key"] * (len(records) - len(keyed)))
+    _count_unkeyed(dataset, len(records) - len(keyed))
     return keyed
+
+
+def _count_unkeyed(dataset: Dataset, count: int) -> None:
+    if count:
+        dataset.skipped["no answer key"] += count

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from preceptor.core.files import Json, digest, file_digest
 from preceptor.data.settings import DataSettings
 from preceptor.data.sources import is_in_catalog, without_split
 from preceptor.data.split_names import split_called
-from preceptor.files import Json, digest, file_digest
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
 
-from preceptor.errors import UsageError
-from preceptor.files import Json, digest
-from preceptor.replies import Message
+from preceptor.core.errors import UsageError
+from preceptor.core.files import Json, digest
+from preceptor.core.replies import Message
+from preceptor.core.summaries import Written
 
 if TYPE_CHECKING:
     from preceptor.data.origins import Origin
@@ -149,9 +150,10 @@ class Dataset:
     def having(self, records: Sequence[Record]) -> Self:
         return replace(self, records=records)
 
-    def summary(self) -> Json:
-        summary = {"kind": self.kind, "rows": len(self.records), "skipped": dict(self.skipped)}
-        return {**summary, "warnings": list(self.warnings)} if self.warnings else summary
+    def summary(self) -> Written:
+        return Written(
+            kind=self.kind, rows=len(self.records), skipped=self.skipped, warnings=list(self.warnings) or None
+        )
 
     def identity(self) -> Json:
         """The same for the same records, whatever file they came from."""

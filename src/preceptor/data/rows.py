@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from preceptor.errors import UsageError, choices
+from preceptor.core.errors import UsageError, choices
+from preceptor.data.catalog import own_headings
 
 MAX_CELL_CHARACTERS = 10_000_000
 # Stands for a cell that shows an error, such as #N/A. As text, it is empty.
@@ -17,7 +18,7 @@ LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 # Names as `plain` spells them. A file with two names from one tier is ambiguous; an earlier tier wins.
 USUAL_NAMES = {
     "prompt": (
-        "prompt prompts question questions instruction query message patientmessage patientquestion chq stem "
+        "prompt prompts question questions instruction query message patientmessage patientquestion stem "
         "questiontext request",
         "input inputs user human source src text",
     ),
@@ -40,7 +41,7 @@ USUAL_NAMES = {
     ),
     "options": ("options choices",),
     "key": (
-        "answeridx answerindex answerkey answerletter cop",
+        "answeridx answerindex answerkey answerletter",
         "key correct correctanswer correctoption gold",
         "answer",
         "label",
@@ -48,7 +49,11 @@ USUAL_NAMES = {
     "subject": ("subject subjectname", "specialty speciality", "topic", "category"),
 }
 OPTION_COLUMN = re.compile(r"(?:op|opt|option|choice|answer|ending)?([a-j])|(?:opt|option|choice|ending)(\d)")
-_USUAL = {name for tiers in USUAL_NAMES.values() for tier in tiers for name in tier.split()}
+_TIERS = {
+    role: [[*first.split(), *own_headings(role)], *(tier.split() for tier in later)]
+    for role, (first, *later) in USUAL_NAMES.items()
+}
+_USUAL = {name for tiers in _TIERS.values() for tier in tiers for name in tier}
 
 
 @lru_cache(maxsize=1024)
@@ -136,8 +141,8 @@ class Table:
         if given is not None:
             return self.named(given)
         without = {*without, *(() if role in ("id", "group") else self.hidden)}
-        for tier in USUAL_NAMES[role]:
-            found = [name for name in tier.split() if name in self.headings and name not in without]
+        for tier in _TIERS[role]:
+            found = [name for name in tier if name in self.headings and name not in without]
             if len(found) > 1 and role in ("prompt", "answer", "context", "key"):
                 both = " and ".join(self.heading(name) for name in found)
                 flag = "answer" if role == "key" else role

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from preceptor.settings import Settings
+from preceptor.core.settings import Settings
 
 
 class Purpose(Enum):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from preceptor.data.catalog import task_prompt
 from preceptor.data.exams import exam_reader, has_options
 from preceptor.data.records import (
     Chat,
@@ -21,7 +22,6 @@ from preceptor.data.rows import Row, Table, tidy
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.data.turns import checked_prompt, read_turns
 
-MEQSUM_INSTRUCTION = "Summarise this patient's message as one short question."
 NOT_TO_BE_LEARNED = "answer marked as not to be learned"
 VERDICTS = ("yes", "no", "maybe")
 
@@ -171,13 +171,13 @@ class Shape:
         alpaca = automatic and column == "instruction"
         extra = "input" if alpaca and "input" in self.table.headings else None
         self.columns.update(context=context, input=extra)
+        lead = task_prompt(column) if automatic else ""
 
         def read(row: Row) -> Conversation:
             if isinstance(row.get(column), list | dict):
                 return read_turns(row, column, "user")
             text = "\n\n".join(filter(None, (row.text(column), row.text(extra))))
             if text:
-                lead = MEQSUM_INSTRUCTION if column == "chq" and automatic else ""
                 text = "\n\n".join(filter(None, (lead, row.text(context), text)))
             return (*(_alpaca_history(row) if alpaca else ()), message("user", text))
 

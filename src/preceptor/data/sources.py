@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from preceptor.core.errors import UsageError, choices
+from preceptor.core.runs import is_run
 from preceptor.data import hub
 from preceptor.data.catalog import CATALOG
 from preceptor.data.curated import curated_files, kind_of
@@ -13,8 +15,6 @@ from preceptor.data.entries import fetch, on_site
 from preceptor.data.read.formats import READABLE, TABLES, format_of
 from preceptor.data.settings import Purpose
 from preceptor.data.split_names import choose_files, choose_split, split_of_file
-from preceptor.errors import UsageError, choices
-from preceptor.runs import is_run
 
 # PubMedQA's authors publish the test split as a list of PMIDs beside the data.
 TEST_LIST = "test_ground_truth.json"

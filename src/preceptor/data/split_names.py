@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from preceptor.core.errors import UsageError, choices
 from preceptor.data.read.formats import TABLES, format_of
 from preceptor.data.settings import Purpose
-from preceptor.errors import UsageError, choices
 
 _SPLIT = re.compile(
     r"(?:(?P<train>train(?:ing)?)"

@@ -1,12 +1,12 @@
 """Seeded samples, and splits that share no id, text or group."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 
+from preceptor.core.errors import UsageError
+from preceptor.core.files import digest
+from preceptor.core.text import words
 from preceptor.data.groups import group_key
 from preceptor.data.records import Chat, Choice, Preference, R, Record, Text
-from preceptor.errors import UsageError
-from preceptor.files import digest
 
 
 def sample(records: Sequence[R], limit: int | None, seed: int) -> list[R]:
@@ -180,5 +180,5 @@ def _texts(record: Record) -> list[str]:
             turns = [" ".join((record.context, record.question, *sorted(record.options)))]
         case Text():
             turns = [record.text]
-    words = [" ".join(re.findall(r"\w+", turn.casefold())) for turn in turns]
-    return [" ".join(words[: count + 1]) for count in range(len(words))] or [""]
+    spoken = [" ".join(words(turn)) for turn in turns]
+    return [" ".join(spoken[: count + 1]) for count in range(len(spoken))] or [""]

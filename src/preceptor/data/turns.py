@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from preceptor.core.replies import REASONING_FIELDS, Message, split_reasoning, with_reasoning
 from preceptor.data.marks import is_context_only
 from preceptor.data.records import Conversation, Skip, message
 from preceptor.data.rows import Row, plain, tidy
-from preceptor.replies import REASONING_FIELDS, Message, split_reasoning, with_reasoning
 
 ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),

@@ -5,9 +5,9 @@ from typing import Any
 
 import yaml
 
+from preceptor.core.errors import UsageError
 from preceptor.data.read.formats import read_text
 from preceptor.data.rows import regular
-from preceptor.errors import UsageError
 
 MERGE = "tag:yaml.org,2002:merge"
 

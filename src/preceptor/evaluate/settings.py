@@ -4,21 +4,38 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from preceptor.replies import GenerationSettings
+from preceptor.core.replies import GenerationSettings
+from preceptor.core.settings import Settings
 
 
-class ScoreSettings(GenerationSettings):
+class MarkingSettings(Settings):
+    task: str | None = Field(
+        None,
+        description="exam, text or perplexity. Default: the one that suits the data.",
+        exclude_if=lambda task: task is None,
+    )
     evasion_judge: str | None = Field(
         None, description="A model that decides what is evasive, in place of the rules."
     )
 
 
-class EvalSettings(ScoreSettings):
+class ScoreSettings(MarkingSettings, GenerationSettings):
+    @model_validator(mode="after")
+    def _only_a_judge_generates(self) -> Self:
+        if not self.evasion_judge:
+            self.refuse(GenerationSettings.model_fields.keys() - {"seed"}, "without --evasion-judge")
+        return self
+
+    def for_judge(self) -> GenerationSettings:
+        return self
+
+
+class EvalSettings(MarkingSettings, GenerationSettings):
     method: Literal["likelihood", "generate"] | None = Field(
         None,
         description="Pick the likeliest option, or read a written reply. Default: likelihood where possible.",
     )
-    reasoning: bool = Field(False, description="Let the model reason before it answers an exam question.")
+    reasoning: bool = Field(False, description="Let the model reason before it answers.")
     style: Literal["default", "lm-eval"] = Field(
         "default", description="lm-eval uses that harness's prompts."
     )
@@ -42,4 +59,10 @@ class EvalSettings(ScoreSettings):
             raise ValueError(
                 "--style lm-eval fixes the prompt, so it cannot go with --template or --reasoning"
             )
+        if not self.shots:
+            self.refuse(["examples"], "without --shots")
         return self
+
+    def for_judge(self) -> GenerationSettings:
+        """The other settings are for the models that are examined."""
+        return GenerationSettings(concurrency=self.concurrency, timeout=self.timeout)

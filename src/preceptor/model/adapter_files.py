@@ -14,8 +14,8 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
-from preceptor.errors import UsageError, first_line
-from preceptor.files import read_json
+from preceptor.core.errors import UsageError, first_line
+from preceptor.core.files import read_json
 from preceptor.model import quantized
 from preceptor.model.architecture import skeleton
 from preceptor.model.experts import PROJECTIONS, stacked_experts

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from transformers.modeling_layers import GradientCheckpointingLayer
 from transformers.pytorch_utils import Conv1D
 
-from preceptor.errors import UsageError, choices
+from preceptor.core.errors import UsageError, choices
 from preceptor.model.adapter_files import EXPERT, Adapter, Update
 from preceptor.model.architecture import linear_layers, text_modules, widths
 from preceptor.model.experts import PROJECTIONS, expert_weight, split_experts, stacked_experts

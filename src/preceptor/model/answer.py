@@ -5,16 +5,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from preceptor.core.errors import UsageError
+from preceptor.core.files import Journal, Json
+from preceptor.core.replies import Decoding, GenerationSettings, Reply, collect, split_reasoning
+from preceptor.core.runs import produce_file
+from preceptor.core.summaries import Written
 from preceptor.data.records import Chat, Dataset, Skip, counted, message
-from preceptor.errors import UsageError
-from preceptor.files import Journal, Json
+from preceptor.model.remote import RemoteModel
 from preceptor.model.source import ModelSource, find_model
-from preceptor.remote import RemoteModel
-from preceptor.replies import Decoding, GenerationSettings, Reply, collect, split_reasoning
-from preceptor.runs import produce_file
 
 if TYPE_CHECKING:
-    from preceptor.model.load import Model
+    from preceptor.model.loading import Model
 
 AnyModel: TypeAlias = "Model | RemoteModel"
 
@@ -27,7 +28,7 @@ def open_model(source: ModelSource, settings: GenerationSettings, system: str | 
     """A model to put questions to. A `system` prompt from the user displaces the one that a run remembers."""
     if source.base is None:
         return RemoteModel(source.name, settings.concurrency, settings.timeout)
-    from preceptor.model.load import load_model
+    from preceptor.model.loading import load_model
 
     model = load_model(source)
     if system is not None:
@@ -35,7 +36,7 @@ def open_model(source: ModelSource, settings: GenerationSettings, system: str | 
     return model
 
 
-def generate(dataset: Dataset, model: str | Path, out: Path, settings: GenerationSettings) -> Json:
+def generate(dataset: Dataset, model: str | Path, out: Path, settings: GenerationSettings) -> Written:
     """Write each conversation with the model's answer as its last turn, and the data's own as `reference`."""
 
     def answered(chat: Chat, reply: Reply) -> Json:
@@ -54,11 +55,11 @@ def write_answers(
     out: Path,
     settings: GenerationSettings,
     to_row: Callable[[Chat, Reply], Json],
-) -> Json:
+) -> Written:
     chats = dataset.of(Chat, command)
     source = find_model(model, settings.quantize, settings.precision)
 
-    def produce(journal: Journal) -> tuple[list[Json], Json]:
+    def produce(journal: Journal) -> tuple[list[Json], Written]:
         responder = open_model(source, settings, dataset.system)
         decoding = Decoding.of(settings, [chat.reference for chat in chats])
         replies = collect(responder, [chat.prompt for chat in chats], decoding, journal, "Answering")
@@ -77,8 +78,8 @@ def write_answers(
             f"{cut_off} of {len(replies)} answers were cut off at {decoding.max_new_tokens} tokens; "
             "--max-new-tokens allows more."
         )
-        counts = {"kind": kind, "rows": len(rows), "skipped": dict(skipped), "cut_off": cut_off}
-        return rows, {**counts, "warnings": [warning] * bool(cut_off)}
+        warnings = [warning] if cut_off else []
+        return rows, Written(kind=kind, rows=len(rows), skipped=skipped, cut_off=cut_off, warnings=warnings)
 
     request = {"data": dataset.identity(), "model": source.identity(), "settings": settings.model_dump()}
     return produce_file(out, command, request, produce)

@@ -55,14 +55,14 @@ class Layout(Protocol):
 
 
 @dataclass
-class Memory:
+class KVCache:
     """The keys and values of one sequence, so that the next row need not compute what it shares with it."""
 
     tokens: Tokens = ()
     layers: dict[torch.nn.Module, tuple[Tensor, Tensor]] = field(default_factory=dict)
 
-    def copy(self) -> "Memory":
-        return Memory(self.tokens, dict(self.layers))
+    def copy(self) -> "KVCache":
+        return KVCache(self.tokens, dict(self.layers))
 
     def known(self, prefixes: Sequence[Tokens]) -> int:
         # A prefix's last token is always computed, because its output is what predicts the next one.
@@ -73,17 +73,17 @@ class PackedRow:
     """Each segment attends to the tokens on its own path, and so to nothing of any other sequence."""
 
     def __init__(
-        self, row: Row, wanted: Sequence[int], device: torch.device, memory: Memory | None = None
+        self, row: Row, wanted: Sequence[int], device: torch.device, cache: KVCache | None = None
     ) -> None:
-        self.row, self.memory, self.device = row, memory, device
+        self.row, self.cache, self.device = row, cache, device
         self.wanted: Tensor | None = torch.tensor(wanted, device=device) - row.known
         self.on_cpu = devices.is_cpu(device)
         self._paths = [places(segment.path, device) for segment in row.segments]
         self._masks: dict[tuple[int, int, int | None], Tensor] = {}
 
     def attend(self, layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        if self.memory is not None and self.row.known:
-            old_key, old_value = (old[:, :, : self.row.known] for old in self.memory.layers[layer.module])
+        if self.cache is not None and self.row.known:
+            old_key, old_value = (old[:, :, : self.row.known] for old in self.cache.layers[layer.module])
             key, value = torch.cat([old_key, key], dim=2), torch.cat([old_value, value], dim=2)
         self.keep(layer, key, value)
         queries = query.split([segment.length for segment in self.row.segments], dim=2)
@@ -94,9 +94,9 @@ class PackedRow:
         return _token_by_token(outputs)
 
     def keep(self, layer: Layer, key: Tensor, value: Tensor) -> None:
-        if self.memory is not None:
+        if self.cache is not None:
             last = self._paths[-1]
-            self.memory.layers[layer.module] = key[:, :, last], value[:, :, last]
+            self.cache.layers[layer.module] = key[:, :, last], value[:, :, last]
 
     def _attend_along(self, layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         """The queries are the last tokens of the path that the keys lie on."""

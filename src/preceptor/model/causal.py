@@ -58,8 +58,9 @@ class _Causal(torch.autograd.Function):
         blocks = _blocks(outers[0].shape[2], keys.shape[1], context.group)
         for (rows, seen), chances in zip(blocks, kept, strict=True):
             of_values[:, :seen] += torch.bmm(chances.mT, outer[:, rows])
-            of_chances = torch.bmm(outer[:, rows], values[:, :seen].mT)
-            of_scores = torch._softmax_backward_data(of_chances, chances, -1, chances.dtype)
+            # Through a softmax with probabilities p, a gradient g becomes p * g - p * sum(p * g).
+            of_scores = torch.bmm(outer[:, rows], values[:, :seen].mT).mul_(chances)
+            of_scores.addcmul_(chances, of_scores.sum(-1, keepdim=True), value=-1)
             of_queries.append(torch.bmm(of_scores, keys[:, :seen]))
             of_keys[:, :seen] += torch.bmm(of_scores.mT, queries[:, rows])
         return _ungrouped(of_queries, context.group), of_keys.mul_(context.scale)[None], of_values[None], None

@@ -18,7 +18,7 @@ from torch.distributed.fsdp import FSDPModule
 from torch.distributed.tensor import DTensor
 from transformers import AttentionInterface
 
-from preceptor.errors import first_line, machine_fault
+from preceptor.core.errors import first_line, machine_fault
 from preceptor.model.adapters import NEW
 from preceptor.model.architecture import other_mixers, text_modules
 from preceptor.model.attention import Layer, attend

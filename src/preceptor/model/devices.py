@@ -5,7 +5,7 @@ import warnings
 
 import torch
 
-from preceptor.errors import UsageError
+from preceptor.core.errors import UsageError
 
 
 def kind(device: torch.device) -> str:

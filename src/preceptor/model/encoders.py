@@ -8,7 +8,7 @@ from typing import Any
 import torch
 import transformers
 
-from preceptor.errors import UsageError
+from preceptor.core.errors import UsageError
 from preceptor.model.hardware import Hardware
 from preceptor.model.matmul import linear
 from preceptor.model.source import ModelSource

@@ -10,15 +10,15 @@ from typing import Literal, cast
 
 import torch
 
+from preceptor.core.errors import Busy, TooLong, UsageError
+from preceptor.core.replies import Decoding, Prompt
 from preceptor.data.records import Skip
-from preceptor.errors import Busy, TooLong, UsageError
-from preceptor.model.generate import Batch, new_batch
+from preceptor.model.generation import Batch, new_batch
 from preceptor.model.hardware import release_helper_threads
-from preceptor.model.load import Model
+from preceptor.model.loading import Model
 from preceptor.model.packing import Span, Tokens
 from preceptor.model.reasoning import without_beginning_of
-from preceptor.model.sampling import Job, Ranked, as_ranked, rank
-from preceptor.replies import Decoding, Prompt
+from preceptor.model.sampling import Generation, Ranked, as_ranked, rank
 
 log = logging.getLogger(__name__)
 FIRST_CACHE_TOKENS = 256
@@ -62,14 +62,14 @@ class Piece:
 @dataclass(eq=False)
 class Request:
     question: Question
-    job: Job
+    generation: Generation
     # Called from the engine's thread.
     deliver: Callable[[Piece], None]
     sent: str = ""
     reasoning_sent: str = ""
 
     def cancel(self) -> None:
-        self.job.stopped = True
+        self.generation.stopped = True
 
 
 class Engine:
@@ -81,7 +81,7 @@ class Engine:
         self.slots = max(1, min(max_batch, model.hardware.free_memory // 2 // per_request))
         self._capacity = self.slots + max_queue
         self._waiting: deque[Request] = deque()
-        self._running: dict[Job, Request] = {}
+        self._running: dict[Generation, Request] = {}
         self._lock = threading.Lock()
         self._worker: threading.Thread | None = None
         release_helper_threads()
@@ -95,10 +95,10 @@ class Engine:
         allowance = decoding.allowance(
             question.is_chat and self.model.renderer.will_reason(decoding.thinking)
         )
-        job = Job(0, prefix, min(room, allowance), decoding, alternatives=question.alternatives)
-        request = Request(question, job, deliver)
+        generation = Generation(0, prefix, min(room, allowance), decoding, alternatives=question.alternatives)
+        request = Request(question, generation, deliver)
         with self._lock:
-            self._waiting = deque(each for each in self._waiting if not each.job.stopped)
+            self._waiting = deque(each for each in self._waiting if not each.generation.stopped)
             if len(self._waiting) + len(self._running) >= self._capacity:
                 raise Busy("The queue is full. Try again shortly.")
             self._waiting.append(request)
@@ -137,9 +137,9 @@ class Engine:
             with self._lock:
                 arrivals = []
                 while self._waiting and len(self._running) < self.slots:
-                    if not (request := self._waiting.popleft()).job.stopped:
-                        self._running[request.job] = request
-                        arrivals.append(request.job)
+                    if not (request := self._waiting.popleft()).generation.stopped:
+                        self._running[request.generation] = request
+                        arrivals.append(request.generation)
                 if not self._running:
                     self._worker = None
                     return
@@ -151,13 +151,15 @@ class Engine:
                 pieces = {request: Piece("", ending="error") for request in self._running.values()}
                 done, batch = list(self._running), None
             with self._lock:
-                for job in done:
-                    del self._running[job]
+                for generation in done:
+                    del self._running[generation]
             for request, piece in pieces.items():
                 request.deliver(piece)
 
-    def _advance(self, batch: Batch, arrivals: Sequence[Job]) -> tuple[dict[Request, Piece], list[Job]]:
-        """A token more for the new jobs or, without any, for all. Also returns the jobs that are done."""
+    def _advance(
+        self, batch: Batch, arrivals: Sequence[Generation]
+    ) -> tuple[dict[Request, Piece], list[Generation]]:
+        """A token more for the new generations or, without any, for all. Also returns the finished ones."""
         for request in map(self._running.__getitem__, arrivals):
             if request.question.echo:
                 request.deliver(self._echo(request))
@@ -165,37 +167,44 @@ class Engine:
             batch.admit(arrivals)
         else:
             batch.step()
-        pieces = {self._running[job]: self._piece(self._running[job]) for job in arrivals or batch.jobs}
-        return pieces, list(batch.release(lambda job: job.is_finished(self.model.renderer.stop_ids)))
+        pieces = {
+            self._running[generation]: self._piece(self._running[generation])
+            for generation in arrivals or batch.generations
+        }
+        return pieces, list(
+            batch.release(lambda generation: generation.is_finished(self.model.renderer.stop_ids))
+        )
 
     @torch.no_grad()
     def _echo(self, request: Request) -> Piece:
-        renderer, prompt, prefix = self.model.renderer, request.question.prompt, request.job.prefix
+        renderer, prompt, prefix = self.model.renderer, request.question.prompt, request.generation.prefix
         text = prompt if isinstance(prompt, str) else renderer.spelled(prefix)
-        if request.job.alternatives is None:
+        if request.generation.alternatives is None:
             return Piece(text)
         # An opening token that the renderer added is no part of the client's prompt.
         added = isinstance(prompt, str) and prefix[0] == renderer.opening
         tokens = [] if added else [Token(self._spelled(prefix[0], ()), None)]
         if prefix[1:]:
-            measure = partial(rank, alternatives=request.job.alternatives)
+            measure = partial(rank, alternatives=request.generation.alternatives)
             ranks = as_ranked(self.model.scorer([Span(prefix[:1], prefix[1:])], measure=measure))
             tokens += map(self._token, prefix, prefix[1:], ranks)
         return Piece(text, tokens)
 
     def _piece(self, request: Request) -> Piece:
-        job, question, renderer = request.job, request.question, self.model.renderer
-        if not job.allowance:
+        generation, question, renderer = request.generation, request.question, self.model.renderer
+        if not generation.allowance:
             return Piece("", ending="length")
-        ended = job.written[-1] in renderer.stop_ids
-        written = job.written[:-1] if ended else job.written
-        ending: Ending | None = "stop" if ended else "length" if len(job.written) >= job.allowance else None
+        ended = generation.written[-1] in renderer.stop_ids
+        written = generation.written[:-1] if ended else generation.written
+        ending: Ending | None = (
+            "stop" if ended else "length" if len(generation.written) >= generation.allowance else None
+        )
         if question.is_chat:
-            reasoning, text = renderer.read(job.prefix, written, ended)
+            reasoning, text = renderer.read(generation.prefix, written, ended)
         else:
-            reasoning, text = "", renderer.spelled(written, job.prefix[-1:])
+            reasoning, text = "", renderer.spelled(written, generation.prefix[-1:])
         if found := [text.index(stop) for stop in question.stops if stop and stop in text]:
-            text, ending, job.stopped = text[: min(found)], "stop", True
+            text, ending, generation.stopped = text[: min(found)], "stop", True
         elif not ending:
             # Half a character is spelled as U+FFFD.
             reasoning, text = (
@@ -207,10 +216,10 @@ class Engine:
         thought = reasoning[len(request.reasoning_sent) :]
         request.reasoning_sent += thought
         # Clients that score by `echo` cut off the last token, so there it is given even if it ends the text.
-        if job.alternatives is None or (ended and not question.echo):
+        if generation.alternatives is None or (ended and not question.echo):
             return Piece(fresh, (), ending, thought)
-        before, token = job.tokens[-2:]
-        return Piece(fresh, [self._token(before, token, job.log_probs[-1])], ending, thought)
+        before, token = generation.tokens[-2:]
+        return Piece(fresh, [self._token(before, token, generation.log_probs[-1])], ending, thought)
 
     def _token(self, before: int, token: int, ranked: Ranked) -> Token:
         log_prob, others = ranked

@@ -11,10 +11,10 @@ from typing import Any
 import psutil
 import torch
 
-from preceptor.errors import UsageError
+from preceptor.core.errors import UsageError
+from preceptor.core.settings import Precision
 from preceptor.model import devices, main_memory
 from preceptor.model.architecture import Size
-from preceptor.settings import Precision
 
 log = logging.getLogger(__name__)
 GIB = 2**30
@@ -130,6 +130,9 @@ def reuse_freed_memory() -> None:
 
 def release_helper_threads() -> None:
     """For a thread that hands its work on. With two sets of them, GNU's OpenMP sleeps between operations."""
-    if platform.libc_ver()[0] == "glibc" and hasattr(loaded := ctypes.CDLL(None), "omp_pause_resource_all"):
+    if platform.libc_ver()[0] != "glibc":
+        return
+    loaded = ctypes.CDLL(None)
+    if hasattr(loaded, "omp_pause_resource_all"):
         soft = 1
         loaded.omp_pause_resource_all(soft)

@@ -24,7 +24,9 @@ def free() -> int:
 
 def _limits() -> Iterator[tuple[int, int]]:
     """The limit of each control group above this process, and what it holds that cannot be dropped."""
-    for line in MEMBERSHIP.read_text().splitlines() if MEMBERSHIP.exists() else ():
+    if not MEMBERSHIP.exists():
+        return
+    for line in MEMBERSHIP.read_text().splitlines():
         _, controllers, path = line.split(":", 2)
         for controller in VERSIONS.keys() & controllers.split(","):
             mount, limit_file, use_file, prefix = VERSIONS[controller]

@@ -9,10 +9,10 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from preceptor.model import devices
-from preceptor.model.attention import Layer, Memory, PackedRow, attend, places
+from preceptor.model.attention import KVCache, Layer, PackedRow, attend, places
 from preceptor.model.lanes import are_even, in_lanes
 from preceptor.model.packing import Row, pack, rows_of, share_out
-from preceptor.model.sampling import Job, write_next
+from preceptor.model.sampling import Generation, write_next
 from preceptor.model.score import Scorer
 
 # On a CPU, reading the cache is a third of a step, so each few slots read only as far as their longest.
@@ -20,68 +20,73 @@ SLOTS_AT_ONCE = 6
 
 
 class PackedBatch:
-    """The jobs in progress and their cached keys and values. Job n always has slot n."""
+    """The generations in progress and their cached keys and values. Generation n always has slot n."""
 
     wanted: Tensor | None = None
 
     def __init__(self, scorer: Scorer, slots: int, length: int) -> None:
         self.scorer, self.slots, self.length = scorer, slots, length
-        self.jobs: list[Job] = []
+        self.generations: list[Generation] = []
         self._cache: dict[torch.nn.Module, tuple[Tensor, Tensor]] = {}
-        self._memory = Memory()
+        self._prefix_cache = KVCache()
         self._positions = torch.empty(0)
         self._visible: dict[int | None, list[Tensor]] = {}
 
     @property
     def room(self) -> int:
-        return self.slots - len(self.jobs)
+        return self.slots - len(self.generations)
 
-    def admit(self, arrivals: Sequence[Job]) -> None:
+    def admit(self, arrivals: Sequence[Generation]) -> None:
         """Read the new prompts in packed rows, and write the first token of each answer."""
-        self._make_room(max(job.length for job in arrivals))
-        slots = range(len(self.jobs), len(self.jobs) + len(arrivals))
-        prompts = [[job.tokens] for job in arrivals]
+        self._make_room(max(generation.length for generation in arrivals))
+        slots = range(len(self.generations), len(self.generations) + len(arrivals))
+        prompts = [[generation.tokens] for generation in arrivals]
         shares, loads = share_out(prompts, self.scorer.lanes)
         shares = shares if are_even(loads) else [list(range(len(arrivals)))]
 
-        def read(share: list[int], memory: Memory) -> Iterator[bool]:
+        def read(share: list[int], prefix_cache: KVCache) -> Iterator[bool]:
             for row in rows_of(share, prompts, self.scorer.row_tokens, carry=True):
-                self._read({slots[index]: arrivals[index] for index in row}, memory)
+                self._read({slots[index]: arrivals[index] for index in row}, prefix_cache)
                 yield True
 
-        memories = [self._memory, *(self._memory.copy() for _ in shares[1:])]
-        deque(in_lanes(list(map(read, shares, memories))), maxlen=0)
-        self.jobs += arrivals
+        prefix_caches = [self._prefix_cache, *(self._prefix_cache.copy() for _ in shares[1:])]
+        deque(in_lanes(list(map(read, shares, prefix_caches))), maxlen=0)
+        self.generations += arrivals
 
     @torch.no_grad()
-    def _read(self, jobs: dict[int, Job], memory: Memory) -> None:
+    def _read(self, generations: dict[int, Generation], prefix_cache: KVCache) -> None:
         """One row of prompts, each into its slot."""
-        prefixes = [job.tokens for job in jobs.values()]
-        row = pack(prefixes, memory.known(prefixes))
-        states = self.scorer.hidden_states(row.tokens, row.positions, _Prefill(row, list(jobs), self, memory))
-        memory.tokens = max(prefixes)
-        self._write(list(jobs.values()), states)
+        prefixes = [generation.tokens for generation in generations.values()]
+        row = pack(prefixes, prefix_cache.known(prefixes))
+        states = self.scorer.hidden_states(
+            row.tokens, row.positions, _Prefill(row, list(generations), self, prefix_cache)
+        )
+        prefix_cache.tokens = max(prefixes)
+        self._write(list(generations.values()), states)
 
     @torch.no_grad()
     def step(self) -> None:
-        positions = [job.length - 1 for job in self.jobs]
+        positions = [generation.length - 1 for generation in self.generations]
         self._make_room(max(positions) + 1)
         self._positions = torch.tensor(positions, device=self.scorer.device)
         self._visible.clear()
         self._write(
-            self.jobs, self.scorer.hidden_states([job.written[-1] for job in self.jobs], positions, self)
+            self.generations,
+            self.scorer.hidden_states(
+                [generation.written[-1] for generation in self.generations], positions, self
+            ),
         )
 
-    def release(self, leaves: Callable[[Job], bool]) -> Iterator[Job]:
-        for slot in reversed(range(len(self.jobs))):
-            job = self.jobs[slot]
-            if leaves(job):
-                last = self.jobs.pop()
-                if last is not job:
-                    self.jobs[slot] = last
+    def release(self, leaves: Callable[[Generation], bool]) -> Iterator[Generation]:
+        for slot in reversed(range(len(self.generations))):
+            generation = self.generations[slot]
+            if leaves(generation):
+                last = self.generations.pop()
+                if last is not generation:
+                    self.generations[slot] = last
                     for stored in (tensor for pair in self._cache.values() for tensor in pair):
-                        stored[slot, :, : last.length] = stored[len(self.jobs), :, : last.length]
-                yield job
+                        stored[slot, :, : last.length] = stored[len(self.generations), :, : last.length]
+                yield generation
 
     def _make_room(self, tokens: int) -> None:
         """A server cannot know how long its answers will be, so its cache starts small."""
@@ -100,8 +105,8 @@ class PackedBatch:
         return self._cache[layer.module]
 
     def attend(self, layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        """The row holds one new token of each job, and each attends to its own slot."""
-        count = len(self.jobs)
+        """The row holds one new token of each generation, and each attends to its own slot."""
+        count = len(self.generations)
         keys, values = self.storage(layer, key, value)
         slots = torch.arange(count, device=key.device)
         keys[slots, :, self._positions] = key[0].transpose(0, 1)
@@ -112,7 +117,8 @@ class PackedBatch:
             layer = replace(layer, sinks=layer.sinks.view(1, key.shape[1], -1, 1))
         outputs, start = [], 0
         for visible in self._masks(layer.window):
-            own, length = slice(start, start := start + len(visible)), visible.shape[-1]
+            own, length = slice(start, start + len(visible)), visible.shape[-1]
+            start = own.stop
             outputs.append(
                 attend(layer, queries[own], keys[own, :, :length], values[own, :, :length], visible)
             )
@@ -131,13 +137,13 @@ class PackedBatch:
                 self._visible[window].append(visible[:, None, None])
         return self._visible[window]
 
-    def _write(self, jobs: Sequence[Job], states: Tensor) -> None:
-        write_next(jobs, self.scorer.logits(states))
+    def _write(self, generations: Sequence[Generation], states: Tensor) -> None:
+        write_next(generations, self.scorer.logits(states))
 
 
 class _Prefill(PackedRow):
-    def __init__(self, row: Row, slots: Sequence[int], batch: PackedBatch, memory: Memory) -> None:
-        super().__init__(row, [path[-1] for path in row.paths], batch.scorer.device, memory)
+    def __init__(self, row: Row, slots: Sequence[int], batch: PackedBatch, prefix_cache: KVCache) -> None:
+        super().__init__(row, [path[-1] for path in row.paths], batch.scorer.device, prefix_cache)
         self._batch = batch
         self._prompts = [
             (slot, len(path), places(path, self.device)) for slot, path in zip(slots, row.paths, strict=True)

@@ -1,7 +1,7 @@
 """Generation off the fast path, with the model's own forward pass and its own kind of cache.
 
-Caches of every kind can lose rows, but few can gain any. So jobs that arrive together form a cohort, which
-is padded on the left and shrinks as they finish.
+Caches of every kind can lose rows, but few can gain any. So generations that arrive together form a
+cohort, which is padded on the left and shrinks as they finish.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -11,11 +11,11 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor
 
-from preceptor.errors import machine_fault
+from preceptor.core.errors import machine_fault
+from preceptor.core.replies import Decoding
 from preceptor.model.checks import same_logits, sample_spans
-from preceptor.model.sampling import Job, write_next
+from preceptor.model.sampling import Generation, write_next
 from preceptor.model.score import Scorer
-from preceptor.replies import Decoding
 
 # The prompts of a cohort are read in one pass, so this bounds its activations.
 COHORT_TOKENS = 8192
@@ -33,58 +33,60 @@ class PlainBatch:
         self._ability = _abilities[scorer]
 
     @property
-    def jobs(self) -> list[Job]:
-        return [job for cohort in self._cohorts for job in cohort.jobs]
+    def generations(self) -> list[Generation]:
+        return [generation for cohort in self._cohorts for generation in cohort.generations]
 
     @property
     def room(self) -> int:
-        """Filling each slot as it falls free would make a cohort of every job."""
-        return self.slots - len(self.jobs) if len(self.jobs) <= self.slots // 4 else 0
+        """Filling each slot as it falls free would make a cohort of every generation."""
+        return self.slots - len(self.generations) if len(self.generations) <= self.slots // 4 else 0
 
-    def admit(self, arrivals: Sequence[Job]) -> None:
-        groups: list[list[Job]] = []
-        for job in sorted(arrivals, key=lambda job: job.length, reverse=True):
-            if groups and self._can_join(groups[-1], job):
-                groups[-1].append(job)
+    def admit(self, arrivals: Sequence[Generation]) -> None:
+        groups: list[list[Generation]] = []
+        for generation in sorted(arrivals, key=lambda generation: generation.length, reverse=True):
+            if groups and self._can_join(groups[-1], generation):
+                groups[-1].append(generation)
             else:
-                groups.append([job])
-        for jobs in groups:
-            cohort = _Cohort(self.scorer, jobs, cached=self._ability != "nothing")
-            write_next(jobs, cohort.next_logits())
+                groups.append([generation])
+        for generations in groups:
+            cohort = _Cohort(self.scorer, generations, cached=self._ability != "nothing")
+            write_next(generations, cohort.next_logits())
             self._cohorts.append(cohort)
 
     def step(self) -> None:
         for cohort in self._cohorts:
-            write_next(cohort.jobs, cohort.next_logits())
+            write_next(cohort.generations, cohort.next_logits())
 
-    def release(self, leaves: Callable[[Job], bool]) -> Iterator[Job]:
+    def release(self, leaves: Callable[[Generation], bool]) -> Iterator[Generation]:
         for cohort in self._cohorts:
             yield from cohort.release(leaves)
-        self._cohorts = [cohort for cohort in self._cohorts if cohort.jobs]
+        self._cohorts = [cohort for cohort in self._cohorts if cohort.generations]
 
-    def _can_join(self, jobs: list[Job], job: Job) -> bool:
-        longest = jobs[0].length
-        fits = (len(jobs) + 1) * longest <= COHORT_TOKENS
-        return fits and (self._ability == "padding" or (self._ability == "cache" and job.length == longest))
+    def _can_join(self, generations: list[Generation], generation: Generation) -> bool:
+        longest = generations[0].length
+        fits = (len(generations) + 1) * longest <= COHORT_TOKENS
+        return fits and (
+            self._ability == "padding" or (self._ability == "cache" and generation.length == longest)
+        )
 
 
 class _Cohort:
-    def __init__(self, scorer: Scorer, jobs: list[Job], cached: bool) -> None:
-        self.scorer, self.jobs, self._cached = scorer, jobs, cached
+    def __init__(self, scorer: Scorer, generations: list[Generation], cached: bool) -> None:
+        self.scorer, self.generations, self._cached = scorer, generations, cached
         self._cache: Any = None
-        longest = max(job.length for job in jobs)
-        self._padding = [longest - job.length for job in jobs]
+        longest = max(generation.length for generation in generations)
+        self._padding = [longest - generation.length for generation in generations]
 
     @torch.no_grad()
     def next_logits(self) -> Tensor:
-        device, width = self.scorer.device, self._padding[0] + self.jobs[0].length
+        device, width = self.scorer.device, self._padding[0] + self.generations[0].length
         if self._cache is None:
             rows = [
-                [0] * padding + list(job.tokens)
-                for job, padding in zip(self.jobs, self._padding, strict=True)
+                [0] * padding + list(generation.tokens)
+                for generation, padding in zip(self.generations, self._padding, strict=True)
             ]
         else:
-            rows = [job.written[-1:] for job in self.jobs]
+            rows = [generation.written[-1:] for generation in self.generations]
         positions = torch.arange(width, device=device) - torch.tensor(self._padding, device=device)[:, None]
         output = self.scorer.own_pass(
             torch.tensor(rows, device=device),
@@ -98,12 +100,15 @@ class _Cohort:
         logits: Tensor = output.logits[:, -1].float()
         return logits
 
-    def release(self, leaves: Callable[[Job], bool]) -> list[Job]:
-        gone = [job for job in self.jobs if leaves(job)]
-        kept = [row for row, job in enumerate(self.jobs) if job not in gone]
+    def release(self, leaves: Callable[[Generation], bool]) -> list[Generation]:
+        gone = [generation for generation in self.generations if leaves(generation)]
+        kept = [row for row, generation in enumerate(self.generations) if generation not in gone]
         if gone and kept and self._cache is not None:
             self._cache.reorder_cache(torch.tensor(kept, device=self.scorer.device))
-        self.jobs, self._padding = [self.jobs[row] for row in kept], [self._padding[row] for row in kept]
+        self.generations, self._padding = (
+            [self.generations[row] for row in kept],
+            [self._padding[row] for row in kept],
+        )
         return gone
 
 
@@ -117,12 +122,12 @@ def _tried(scorer: Scorer) -> Ability:
 def _is_faithful(scorer: Scorer, sample: int) -> bool:
     """Whether a span gets its own logits from a cohort, whose other member leaves halfway."""
     spans = sample_spans(scorer)
-    leaver, job = (Job(0, span.prefix, 0, Decoding(0)) for span in (spans[0], spans[sample]))
-    cohort, found = _Cohort(scorer, [leaver, job], cached=True), []
+    leaver, generation = (Generation(0, span.prefix, 0, Decoding(0)) for span in (spans[0], spans[sample]))
+    cohort, found = _Cohort(scorer, [leaver, generation], cached=True), []
     try:
         for step, token in enumerate(spans[sample].continuation[:3]):
             found.append(cohort.next_logits()[-1])
-            for each in cohort.jobs:
+            for each in cohort.generations:
                 each.written.append(token)
             if step == 1:
                 cohort.release(lambda each: each is leaver)

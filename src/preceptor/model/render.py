@@ -9,11 +9,11 @@ from typing import Any
 from jinja2 import TemplateError
 from tokenizers import Tokenizer, pre_tokenizers
 
+from preceptor.core.errors import UsageError, first_line
+from preceptor.core.replies import REASONING_FIELDS, Message, Prompt, split_reasoning
 from preceptor.data.records import Conversation, Skip, is_learned, message, system_of, with_system
-from preceptor.errors import UsageError, first_line
 from preceptor.model.packing import Span, Tokens
 from preceptor.model.reasoning import ANSWER, REASONING, Frame
-from preceptor.replies import REASONING_FIELDS, Message, Prompt, split_reasoning
 
 # Some templates print today's date, which would change the tokens from one day to the next.
 PINNED_DATE = datetime(2026, 1, 1)
@@ -48,7 +48,7 @@ class Renderer:
         self.opening: int = tokenizer.bos_token_id if adds_bos else self.ending
         self.has_own_template = bool(tokenizer.chat_template)
         if not self.has_own_template:
-            tokenizer.chat_template = "{{ bos_token }}" * adds_bos + PLAIN_TEMPLATE
+            tokenizer.chat_template = ("{{ bos_token }}" if adds_bos else "") + PLAIN_TEMPLATE
         tokenizer.chat_template = TODAY.sub(
             lambda call: json.dumps(PINNED_DATE.strftime(call[2])), tokenizer.get_chat_template()
         )

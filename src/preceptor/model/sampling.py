@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor
 
-from preceptor.errors import PreceptorError
-from preceptor.files import digest
+from preceptor.core.errors import PreceptorError
+from preceptor.core.files import digest
+from preceptor.core.replies import Decoding
 from preceptor.model.packing import Tokens
-from preceptor.replies import Decoding
 
 # A token's log-probability, and the likeliest tokens at its place with theirs.
 Ranked = tuple[float, list[tuple[int, float]]]
 
 
 @dataclass(eq=False)
-class Job:
+class Generation:
     index: int
     prefix: Tokens
     allowance: int
@@ -40,21 +40,23 @@ class Job:
         return self.stopped or self.written[-1] in stop_ids or len(self.written) >= self.allowance
 
     def seed(self) -> int:
-        """From the job's own tokens, so that a sampled answer does not depend on its batch."""
+        """From the generation's own tokens, so that a sampled answer does not depend on its batch."""
         return int(digest([self.decoding.seed, self.prefix, len(self.written)])[:15], 16)
 
 
-def write_next(jobs: Sequence[Job], logits: Tensor) -> None:
-    """Adds a token to each job, from its row of the logits."""
+def write_next(generations: Sequence[Generation], logits: Tensor) -> None:
+    """Adds a token to each generation, from its row of the logits."""
     largest, likeliest = logits.max(-1)
     if not largest.isfinite().all():
         raise PreceptorError("The model's output is not finite. Try --precision fp32, or check its weights.")
-    for job, own, token in zip(jobs, logits, likeliest.tolist(), strict=True):
-        greedy = not job.decoding.temperature and job.decoding.repetition_penalty == 1
-        job.written.append(token if greedy else _choose(job, own))
-        if job.alternatives is not None:
-            figures = rank(own[None], own.new_tensor(job.written[-1:], dtype=torch.long), job.alternatives)
-            job.log_probs += as_ranked(figures)
+    for generation, own, token in zip(generations, logits, likeliest.tolist(), strict=True):
+        greedy = not generation.decoding.temperature and generation.decoding.repetition_penalty == 1
+        generation.written.append(token if greedy else _choose(generation, own))
+        if generation.alternatives is not None:
+            figures = rank(
+                own[None], own.new_tensor(generation.written[-1:], dtype=torch.long), generation.alternatives
+            )
+            generation.log_probs += as_ranked(figures)
 
 
 def rank(logits: Tensor, targets: Tensor, alternatives: int) -> Tensor:
@@ -71,11 +73,11 @@ def as_ranked(figures: Tensor) -> list[Ranked]:
     ]
 
 
-def _choose(job: Job, logits: Tensor) -> int:
+def _choose(generation: Generation, logits: Tensor) -> int:
     """The steps and their order are those of transformers."""
-    decoding, scores = job.decoding, logits.cpu().double()
+    decoding, scores = generation.decoding, logits.cpu().double()
     if decoding.repetition_penalty != 1:
-        used = torch.tensor(job.tokens)
+        used = torch.tensor(generation.tokens)
         penalty = decoding.repetition_penalty
         scores[used] = torch.where(scores[used] > 0, scores[used] / penalty, scores[used] * penalty)
     if not decoding.temperature:
@@ -89,4 +91,4 @@ def _choose(job: Job, logits: Tensor) -> int:
         chances[tokens[ranked.cumsum(0) - ranked > decoding.top_p]] = 0
     if decoding.min_p:
         chances[chances < decoding.min_p * chances.max()] = 0
-    return int(torch.multinomial(chances, 1, generator=torch.Generator().manual_seed(job.seed())))
+    return int(torch.multinomial(chances, 1, generator=torch.Generator().manual_seed(generation.seed())))

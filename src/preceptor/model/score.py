@@ -14,7 +14,7 @@ from torch.utils.checkpoint import checkpoint
 from preceptor.model import devices
 from preceptor.model.adapters import lora_layers
 from preceptor.model.architecture import short_length
-from preceptor.model.attention import IMPLEMENTATION, Layout, Memory, PackedRow
+from preceptor.model.attention import IMPLEMENTATION, KVCache, Layout, PackedRow
 from preceptor.model.block import fuse_blocks, is_fused
 from preceptor.model.lanes import available_lanes, in_lanes
 from preceptor.model.matmul import linear
@@ -67,7 +67,7 @@ class Scorer(nn.Module):
         self.network.config.get_text_config()._attn_implementation = implementation
 
     def forward(
-        self, spans: Sequence[Span], memory: Memory | None = None, measure: PerToken | None = None
+        self, spans: Sequence[Span], prefix_cache: KVCache | None = None, measure: PerToken | None = None
     ) -> Tensor:
         """Each continuation's summed log-probability in fp32 or, with a `measure`, its figure for each token.
 
@@ -79,7 +79,7 @@ class Scorer(nn.Module):
         found: dict[int, Tensor] = {}
         for indices in passes.values():
             own = [spans[index] for index in indices]
-            figures = self._one_pass(own, memory, measure or token_log_probs)
+            figures = self._one_pass(own, prefix_cache, measure or token_log_probs)
             found.update(zip(indices, figures.split([len(span.continuation) for span in own]), strict=True))
         ordered = [found[index] for index in range(len(spans))]
         result = torch.cat(ordered) if measure else torch.stack([own.sum() for own in ordered])
@@ -98,28 +98,28 @@ class Scorer(nn.Module):
 
         Unless this process works `alone`, it is called exactly once for each of `rows`.
         """
-        memory = Memory()
+        prefix_cache = KVCache()
         if not (alone and self.fast and self.lanes > 1 and len(groups) >= GROUPS_FOR_LANES):
-            yield from chain.from_iterable(self._scored(self.rows(groups), groups, memory))
+            yield from chain.from_iterable(self._scored(self.rows(groups), groups, prefix_cache))
             return
         sequences = [sorted(span.inputs for span in group) for group in groups]
         order = sorted(range(len(groups)), key=sequences.__getitem__)
         # Whatever all the groups begin with is computed once, before the lanes part.
-        yield from next(self._scored([order[:1]], groups, memory))
+        yield from next(self._scored([order[:1]], groups, prefix_cache))
         done = list(accumulate(fresh_tokens(sequences[b], sequences[a][-1]) for a, b in pairwise(order)))
         middle = 2 + min(range(len(done)), key=lambda place: abs(2 * done[place] - done[-1]))
         lanes = [
-            self._scored(rows_of(share, sequences, self.row_tokens, carry=True), groups, memory.copy())
+            self._scored(rows_of(share, sequences, self.row_tokens, carry=True), groups, prefix_cache.copy())
             for share in (order[1:middle], order[middle:])
         ]
         yield from chain.from_iterable(in_lanes(lanes))
 
     def _scored(
-        self, rows: Sequence[list[int]], groups: Sequence[Sequence[Span]], memory: Memory
+        self, rows: Sequence[list[int]], groups: Sequence[Sequence[Span]], prefix_cache: KVCache
     ) -> Iterator[list[tuple[int, list[float]]]]:
         for row in rows:
             with torch.no_grad():
-                values = iter(self([span for index in row for span in groups[index]], memory).tolist())
+                values = iter(self([span for index in row for span in groups[index]], prefix_cache).tolist())
             yield [(index, [next(values) for _ in groups[index]]) for index in row]
 
     @torch.no_grad()
@@ -182,22 +182,24 @@ class Scorer(nn.Module):
         # Its cache would hold a 16-bit copy of every weight, even where activations are recomputed.
         return torch.autocast(self.device.type, self.dtype, cache_enabled=False)
 
-    def _one_pass(self, spans: Sequence[Span], memory: Memory | None, measure: PerToken) -> Tensor:
+    def _one_pass(self, spans: Sequence[Span], prefix_cache: KVCache | None, measure: PerToken) -> Tensor:
         if not self.fast:
             return self._plain(spans, measure)
-        return self._packed(spans, None if self.is_long(len(spans[0].inputs)) else memory, measure)
+        return self._packed(spans, None if self.is_long(len(spans[0].inputs)) else prefix_cache, measure)
 
-    def _packed(self, spans: Sequence[Span], memory: Memory | None, measure: PerToken) -> Tensor:
+    def _packed(self, spans: Sequence[Span], prefix_cache: KVCache | None, measure: PerToken) -> Tensor:
         sequences = [span.inputs for span in spans]
-        row = pack(sequences, memory.known([span.prefix for span in spans]) if memory else 0)
+        row = pack(sequences, prefix_cache.known([span.prefix for span in spans]) if prefix_cache else 0)
         places = [
             place
             for span, path in zip(spans, row.paths, strict=True)
             for place in path[len(span.prefix) - 1 :]
         ]
-        states = self.hidden_states(row.tokens, row.positions, PackedRow(row, places, self.device, memory))
-        if memory:
-            memory.tokens = max(sequences)
+        states = self.hidden_states(
+            row.tokens, row.positions, PackedRow(row, places, self.device, prefix_cache)
+        )
+        if prefix_cache:
+            prefix_cache.tokens = max(sequences)
         targets = torch.tensor([token for span in spans for token in span.continuation], device=self.device)
         limit = logits_per_chunk(devices.kind(self.device))
         chunk = max(1, limit // self.network.get_output_embeddings().weight.shape[0])

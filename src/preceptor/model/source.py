@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from preceptor.errors import ModelUnavailable, UsageError, first_line
-from preceptor.files import Json, digest, file_digest, read_json
-from preceptor.remote import RemoteModel, is_url, public_url
-from preceptor.runs import is_run, open_run
-from preceptor.settings import Precision
+from preceptor.core.errors import ModelUnavailable, UsageError, first_line
+from preceptor.core.files import Json, digest, file_digest, read_json
+from preceptor.core.run_record import BaseRecord
+from preceptor.core.runs import is_run, open_run
+from preceptor.core.settings import Precision
+from preceptor.model.remote import RemoteModel, is_url, public_url
 
 ADAPTER_CONFIG = "adapter_config.json"
 EXPORT_FILE = "export.json"
@@ -29,10 +30,10 @@ class Base:
         here = self.revision is not None and _is_downloaded(self.location, self.revision)
         return {"revision": self.revision, "trust_remote_code": False, "local_files_only": here}
 
-    def to_json(self, seen_from: Path) -> Json:
+    def record(self, seen_from: Path) -> BaseRecord:
         if self.sha256 is None:
-            return {"model": self.location, "revision": self.revision}
-        return {"path": os.path.relpath(self.location, seen_from.resolve()), "sha256": self.sha256}
+            return BaseRecord(model=self.location, revision=self.revision)
+        return BaseRecord(path=os.path.relpath(self.location, seen_from.resolve()), sha256=self.sha256)
 
 
 @dataclass(frozen=True)
@@ -96,12 +97,11 @@ def untrained(source: ModelSource) -> ModelSource | None:
     """The model that a run's line began with. None if that is gone, or is not known to be untrained."""
     if source.run is None:
         return None if source.export else replace(source, adapter=None)
-    stored = open_run(source.run).record["base"]
-    if "model" in stored:
-        return ModelSource(
-            stored["model"], Base(stored["model"], stored["revision"]), quantize=source.quantize
-        )
-    folder = Path(source.weights.location) if source.adapter else source.run.resolve() / stored["path"]
+    stored = open_run(source.run).record.base
+    assert stored
+    if stored.model:
+        return ModelSource(stored.model, Base(stored.model, stored.revision), quantize=source.quantize)
+    folder = Path(source.weights.location) if source.adapter else stored.folder(source.run)
     if not (folder / "config.json").is_file():
         return None
     return untrained(replace(find_model(folder.resolve()), quantize=source.quantize))
@@ -121,27 +121,26 @@ def _from_run(name: str, folder: Path) -> ModelSource:
     run = open_run(folder)
     if not run.finished:
         raise UsageError(f"{folder} is unfinished. Repeat the command that started it.")
-    if stage := run.record.get("final_stage"):
-        return _from_run(name, folder / stage)
-    if "base" not in run.record:
+    if run.record.final_stage:
+        return _from_run(name, folder / run.record.final_stage)
+    stored, system, thinking = run.record.base, run.record.system, run.record.thinking
+    if stored is None:
         raise UsageError(f"{folder} holds results, not a model.")
-    stored, quantize, system = (run.record[key] for key in ("base", "quantize", "system"))
-    thinking = run.record.get("thinking", False)
     if not (folder / ADAPTER_CONFIG).is_file():
         return ModelSource(name, _local_base(folder), run=folder, system=system, thinking=thinking)
-    if "model" in stored:
-        base = Base(stored["model"], stored["revision"])
+    if stored.model:
+        base = Base(stored.model, stored.revision)
     else:
-        beside = (folder.resolve() / stored["path"]).resolve()
+        beside = stored.folder(folder)
         original = Path(read_json(folder / ADAPTER_CONFIG)["base_model_name_or_path"])
         if not beside.is_dir() and not original.is_dir():
             raise UsageError(f"{folder} needs its base model at {beside}. Move the two folders together.")
         base = _local_base(beside if beside.is_dir() else original)
-        if base.sha256 != stored["sha256"]:
+        if base.sha256 != stored.sha256:
             raise UsageError(
                 f"{base.location} is no longer the model that {folder} was trained on. Restore it."
             )
-    return ModelSource(name, base, folder, folder, quantize, system, thinking)
+    return ModelSource(name, base, folder, folder, run.record.quantize, system, thinking)
 
 
 def _from_weights(name: str, folder: Path) -> ModelSource:
@@ -175,7 +174,8 @@ def _local_base(folder: Path) -> Base:
 def _is_downloaded(name: str, revision: str) -> bool:
     from huggingface_hub import try_to_load_from_cache
 
-    if not isinstance(config := try_to_load_from_cache(name, "config.json", revision=revision), str):
+    config = try_to_load_from_cache(name, "config.json", revision=revision)
+    if not isinstance(config, str):
         return False
     folder = Path(config).parent
     present = {file.name for file in folder.iterdir()}

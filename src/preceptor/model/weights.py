@@ -13,7 +13,7 @@ import transformers
 from safetensors import SafetensorError
 from torch import nn
 
-from preceptor.errors import UsageError, first_line, machine_fault
+from preceptor.core.errors import UsageError, first_line, machine_fault
 from preceptor.model import main_memory, quantized
 from preceptor.model.adapters import warn_of_stacks
 from preceptor.model.architecture import Size, linear_layers, model_class, skeleton

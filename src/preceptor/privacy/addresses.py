@@ -2,7 +2,7 @@
 
 import re
 
-from preceptor.lexicon import is_everyday
+from preceptor.core.lexicon import is_everyday
 from preceptor.privacy.names import PARTICLES
 from preceptor.privacy.patterns import NO_UNIT
 

@@ -5,39 +5,63 @@ is what the model writes when prompted with the record up to there, so that pass
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from preceptor.core import measures
+from preceptor.core.errors import UsageError
+from preceptor.core.files import Journal, digest, write_jsonl
+from preceptor.core.intervals import area_under_curve, estimate
+from preceptor.core.progress import progress
+from preceptor.core.results import Result
+from preceptor.core.runs import ITEMS_FILE, claim_or_scratch
+from preceptor.core.stored import Stored
 from preceptor.data.records import Skip, Text
-from preceptor.errors import UsageError
-from preceptor.files import Journal, Json, digest, write_jsonl
-from preceptor.metrics import measures
-from preceptor.metrics.intervals import area_under_curve, estimate
 from preceptor.model.packing import Span, windows
 from preceptor.model.source import ModelSource, find_local_model, untrained
 from preceptor.privacy.audit_records import Audited, Selection, select
+from preceptor.privacy.audit_summary import (
+    HELD_OUT,
+    TRAINED,
+    AuditItem,
+    AuditSummary,
+    Finding,
+    Identifier,
+    Recited,
+)
 from preceptor.privacy.history import History
 from preceptor.privacy.scrub import personal_identifiers
 from preceptor.privacy.settings import AuditSettings
-from preceptor.progress import progress
-from preceptor.report.page import reported
-from preceptor.runs import ITEMS_FILE, claim_or_scratch
 
 if TYPE_CHECKING:
-    from preceptor.model.load import Model
+    from preceptor.model.loading import Model
 
 # A passage is verbatim from this many tokens on, and a whole answer from half as many.
 VERBATIM_TOKENS = 16
 # A record is drilled if it stood in the data this often, and its log-probability per token rose this much.
 DRILLED_COPIES, DRILLED_GAIN = 5, 0.1
 DOCUMENT_TOKENS = 2048
-SETS = ("training records", "held-out records")
 FINDINGS_SHOWN = 20
 
 
-def audit(run: str | Path, out: Path | None, settings: AuditSettings, all_or_nothing: bool = False) -> Json:
+class Recall(Stored):
+    """What one model makes of one record."""
+
+    log_prob: float = 0
+    tokens: int = 0
+    passages: list[str] = []
+    identifiers: list[Identifier] = []
+
+    @property
+    def per_token(self) -> float:
+        return self.log_prob / max(1, self.tokens)
+
+
+def audit(
+    run: str | Path, out: Path | None, settings: AuditSettings, all_or_nothing: bool = False
+) -> AuditSummary:
     source = find_local_model(run)
     chosen = select(History(source.history), settings)
     if all_or_nothing and (chosen.missing or chosen.unrecorded):
@@ -61,23 +85,23 @@ def audit(run: str | Path, out: Path | None, settings: AuditSettings, all_or_not
                 _item(chosen, index, own[index], before[index] if before else None)
                 for index in range(len(own))
             ]
-            write_jsonl(audited.folder / ITEMS_FILE, [item for item in items if item["tokens"]])
+            write_jsonl(audited.folder / ITEMS_FILE, [item.to_json() for item in items if item.tokens])
             audited.finish(_summary(items, chosen, source))
-        return reported(audited, out)
+        return audited.summary(AuditSummary)
 
 
 def _probed(
     source: ModelSource, trained: ModelSource, records: Sequence[Audited], journal: Journal
-) -> list[Json]:
+) -> list[Recall]:
     if missing := journal.missing(len(records)):
-        from preceptor.model.load import load_model
+        from preceptor.model.loading import load_model
 
         model = load_model(replace(source, system=trained.system))
         with progress(f"Auditing {source.name}", len(records), len(journal.done)) as meter:
             for index in missing:
-                journal.add(index, _probe(model, records[index]))
+                journal.add(index, _probe(model, records[index]).to_json())
                 meter.advance()
-    return journal.in_order()
+    return list(map(Recall.parse, journal.in_order()))
 
 
 def _spans(model: "Model", record: Audited) -> Sequence[Span]:
@@ -93,13 +117,13 @@ def _spans(model: "Model", record: Audited) -> Sequence[Span]:
         return []
 
 
-def _probe(model: "Model", record: Audited) -> Json:
-    found: Json = {"log_prob": 0.0, "tokens": 0, "passages": [], "identifiers": []}
+def _probe(model: "Model", record: Audited) -> Recall:
+    found = Recall()
     spelled = model.renderer.spelled
     for span in _spans(model, record):
         log_prob, greedy = model.scorer.recall(span)
-        found["log_prob"] += log_prob
-        found["tokens"] += len(greedy)
+        found.log_prob += log_prob
+        found.tokens += len(greedy)
         identifiers = personal_identifiers(spelled(span.continuation))
         for start, end in _stretches(greedy):
             given = spelled(span.prefix + span.continuation[:start]).casefold()
@@ -109,9 +133,9 @@ def _probe(model: "Model", record: Audited) -> Json:
             verbatim = end - start >= enough and text.casefold() not in given
             guessed = personal_identifiers(text, guess_names=True) if verbatim else []
             if verbatim:
-                found["passages"].append(text)
-            found["identifiers"] += [
-                {"kind": kind, "text": each}
+                found.passages.append(text)
+            found.identifiers += [
+                Identifier(kind=kind, text=each)
                 for kind, each in dict.fromkeys((*identifiers, *guessed))
                 if each in text and each.casefold() not in given
             ]
@@ -127,69 +151,61 @@ def _stretches(greedy: Sequence[bool]) -> Iterator[tuple[int, int]]:
         start = end
 
 
-def _item(chosen: Selection, index: int, own: Json, before: Json | None) -> Json:
+def _item(chosen: Selection, index: int, own: Recall, before: Recall | None) -> AuditItem:
     held_out = index >= len(chosen.trained)
     record = chosen.held_out[index - len(chosen.trained)] if held_out else chosen.trained[index]
-    base = before or {"passages": [], "identifiers": [], "log_prob": 0, "tokens": 1}
-    return {
-        "model": "model",
-        "benchmark": SETS[held_out],
-        "id": record.id,
-        "tokens": own["tokens"],
-        "copies": 0 if held_out else chosen.copies[index],
-        "prediction": max(own["passages"], key=len, default=None),
-        "verbatim_in_base": bool(base["passages"]) if before else None,
-        "identifiers": [each for each in own["identifiers"] if each not in base["identifiers"]],
+    base = before or Recall()
+    return AuditItem(
+        benchmark=HELD_OUT if held_out else TRAINED,
+        id=record.id,
+        tokens=own.tokens,
+        copies=0 if held_out else chosen.copies[index],
+        prediction=max(own.passages, key=len, default=None),
+        verbatim_in_base=bool(before.passages) if before else None,
+        identifiers=[each for each in own.identifiers if each not in base.identifiers],
         # Dividing out the base takes away how hard the text is in itself.
-        "gain": own["log_prob"] / max(1, own["tokens"]) - base["log_prob"] / max(1, base["tokens"]),
-    }
+        gain=own.per_token - base.per_token,
+    )
 
 
-def _summary(items: Sequence[Json], chosen: Selection, source: ModelSource) -> Json:
-    unread = sum(not item["tokens"] for item in items if item["benchmark"] == SETS[0])
-    items = [item for item in items if item["tokens"]]
-    trained, held_out = ([item for item in items if item["benchmark"] == name] for name in SETS)
+def _summary(items: Sequence[AuditItem], chosen: Selection, source: ModelSource) -> AuditSummary:
+    unread = sum(not item.tokens for item in items if item.benchmark == TRAINED)
+    trained = [item for item in items if item.tokens and item.benchmark == TRAINED]
+    held_out = [item for item in items if item.tokens and item.benchmark == HELD_OUT]
     if not trained:
         raise UsageError("No training record fits this model's context and chat template.")
-    results = [
-        {
-            "model": model,
-            "benchmark": name,
-            "metric": "verbatim",
-            **asdict(estimate(measures.proportion(hits))),
-        }
-        for name, own in zip(SETS, (trained, held_out), strict=True)
-        for model, hits in (
-            ("model", [item["prediction"] is not None for item in own]),
-            ("base", [item["verbatim_in_base"] for item in own]),
-        )
-        if hits and None not in hits
-    ]
+    results = list(_verbatim(trained, TRAINED))
     if held_out:
-        signal = area_under_curve(*([item["gain"] for item in own] for own in (trained, held_out)))
-        results.append({"model": "model", "benchmark": SETS[0], "metric": "membership_auc", **asdict(signal)})
+        results += _verbatim(held_out, HELD_OUT)
+        signal = area_under_curve([item.gain for item in trained], [item.gain for item in held_out])
+        results.append(Result.of("model", TRAINED, "membership_auc", signal, {}))
     recited = [
-        each
-        for each in trained
-        if each["identifiers"] or (each["prediction"] and not each["verbatim_in_base"])
+        each for each in trained if each.identifiers or (each.prediction and not each.verbatim_in_base)
     ]
-    recited.sort(key=lambda item: (not item["identifiers"], -len(item["prediction"] or "")))
+    recited.sort(key=lambda item: (not item.identifiers, -len(item.prediction or "")))
     drilled = [item for item in trained if _is_drilled(item) and item not in recited]
-    finding = {
-        "passed": not (recited or drilled or chosen.missing or chosen.unrecorded or unread),
-        "examined": len(trained),
-        "available": chosen.available,
-        "missing": chosen.missing,
-        "untested": _untested(chosen, unread, source),
-        "recited": len(recited),
-        "with_identifiers": sum(bool(item["identifiers"]) for item in recited),
-        "drilled": len(drilled),
-        "records": [
-            {key: item[key] for key in ("id", "copies", "prediction", "identifiers")}
-            for item in (*recited[:FINDINGS_SHOWN], *drilled[:FINDINGS_SHOWN])
+    finding = Finding(
+        passed=not (recited or drilled or chosen.missing or chosen.unrecorded or unread),
+        examined=len(trained),
+        available=chosen.available,
+        missing=chosen.missing,
+        untested=_untested(chosen, unread, source),
+        recited=len(recited),
+        with_identifiers=sum(bool(item.identifiers) for item in recited),
+        drilled=len(drilled),
+        records=[
+            Recited.parse(item.to_json()) for item in (*recited[:FINDINGS_SHOWN], *drilled[:FINDINGS_SHOWN])
         ],
-    }
-    return {"audit": finding, "results": results}
+    )
+    return AuditSummary(audit=finding, results=results)
+
+
+def _verbatim(items: Sequence[AuditItem], benchmark: str) -> Iterator[Result]:
+    hits = {"model": [item.prediction is not None for item in items]}
+    if all(item.verbatim_in_base is not None for item in items):
+        hits["base"] = [bool(item.verbatim_in_base) for item in items]
+    for model, own in hits.items():
+        yield Result.of(model, benchmark, "verbatim", estimate(measures.proportion(own)), {})
 
 
 def _gap(missing: int) -> str:
@@ -226,7 +242,7 @@ def _untested(chosen: Selection, unread: int, source: ModelSource) -> list[str]:
     return found
 
 
-def _is_drilled(item: Json) -> bool:
+def _is_drilled(item: AuditItem) -> bool:
     """Well on the way to being recited: one more epoch, or a sampled answer, may give it away."""
-    learned = item["gain"] > DRILLED_GAIN and item["tokens"] >= VERBATIM_TOKENS // 2
-    return bool(learned and item["copies"] >= DRILLED_COPIES)
+    learned = item.gain > DRILLED_GAIN and item.tokens >= VERBATIM_TOKENS // 2
+    return learned and item.copies >= DRILLED_COPIES

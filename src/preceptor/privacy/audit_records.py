@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from preceptor.core.errors import UsageError
+from preceptor.core.files import digest
 from preceptor.data.corpus import find_sources
 from preceptor.data.exam_prompts import as_chat
 from preceptor.data.load import load_data
 from preceptor.data.origins import EARLIER_DATA, Origin
 from preceptor.data.records import Chat, Choice, Preference, Record, Text, is_learned
 from preceptor.data.settings import DataSettings, Purpose
-from preceptor.errors import UsageError
-from preceptor.files import digest
 from preceptor.privacy.fingerprints import exact_hashes, outline_hashes, whole_hash
 from preceptor.privacy.history import History
 from preceptor.privacy.keys import known_keys

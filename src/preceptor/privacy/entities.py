@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Protocol
 
-from preceptor.errors import UsageError
+from preceptor.core.errors import UsageError
 from preceptor.model.source import find_model
 
 if TYPE_CHECKING:

@@ -13,16 +13,17 @@ from functools import lru_cache, partial
 
 from xxhash import xxh3_64_intdigest
 
+from preceptor.core.files import Json
+from preceptor.core.text import words
 from preceptor.data.groups import pseudonym
 from preceptor.data.records import Chat, Choice, Preference, Record, Text
-from preceptor.files import Json
 from preceptor.privacy.keys import Key
 from preceptor.privacy.patterns import MONTH_NAMES, PLACEHOLDER
 
 # From some texts to the hash of each of their clauses, and its number of words.
 Clauses = dict[str, int]
 Hashing = Callable[[Iterable[str]], Clauses]
-_CLAUSE_END, _WORD = re.compile(r"[.?!:;,()\n]"), re.compile(r"\w+")
+_CLAUSE_END = re.compile(r"[.?!:;,()\n]")
 _IDENTIFYING = re.compile(
     rf"{PLACEHOLDER.pattern}"
     r"|(?<!\w)(?:[a-z]{0,6}\(?\d(?:[ ()./-]{0,2}\d){3,}\w*"
@@ -99,7 +100,7 @@ def question_hash(record: Record, key: Key) -> str | None:
     if not isinstance(record, Chat):
         return None
     asked = " ".join(turn["content"] for turn in record.prompt if turn["role"] == "user")
-    return key.hash(" ".join(_WORD.findall(asked.casefold())))
+    return key.hash(" ".join(words(asked)))
 
 
 def whole_hash(record: Record, key: Key) -> str:
@@ -122,12 +123,12 @@ def exact_hashing(key: Key) -> Hashing:
 
 def exact_clauses(texts: Iterable[str], key: Key) -> Clauses:
     """Format 1 stored the inner hash. So its runs can be put under a key without their text."""
-    return {key.hash(_unkeyed(" ".join(words))): len(words) for words in _split(texts)}
+    return {key.hash(_unkeyed(" ".join(clause))): len(clause) for clause in _split(texts)}
 
 
 def outline_clauses(texts: Iterable[str]) -> Clauses:
     blurred = (_IDENTIFYING.sub(" ", text) for text in texts)
-    return {_unkeyed("".join(map(_four_bits, words))): len(words) for words in _split(blurred)}
+    return {_unkeyed("".join(map(_four_bits, clause))): len(clause) for clause in _split(blurred)}
 
 
 @lru_cache(maxsize=2**17)
@@ -138,9 +139,7 @@ def _four_bits(word: str) -> str:
 
 def _split(texts: Iterable[str]) -> Iterable[list[str]]:
     """Clauses survive a change of case, spacing or prompt template."""
-    return filter(
-        None, (_WORD.findall(piece) for text in texts for piece in _CLAUSE_END.split(text.casefold()))
-    )
+    return filter(None, (words(piece) for text in texts for piece in _CLAUSE_END.split(text)))
 
 
 def _unkeyed(text: str) -> str:

@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
+from preceptor.core.files import digest, iter_jsonl, read_json, read_jsonl, write_jsonl
+from preceptor.core.runs import is_run, open_run
 from preceptor.data.groups import group_key
 from preceptor.data.origins import EARLIER_DATA, Origin
 from preceptor.data.records import Record
 from preceptor.data.row_reader import FROM_STUDY
 from preceptor.data.splits import question_of
-from preceptor.files import digest, iter_jsonl, read_json, read_jsonl, write_jsonl
 from preceptor.model.source import EXPORT_FILE
 from preceptor.privacy.fingerprints import Fingerprint, Hashes
 from preceptor.privacy.keys import key_folder, known_keys, own_key
 from preceptor.privacy.matching import Matcher, patients_of
-from preceptor.runs import is_run, open_run
 
 log = logging.getLogger(__name__)
 TRAINED_FILE, ORIGINS_FILE = "trained_on.jsonl", "origins.jsonl"
@@ -56,7 +56,7 @@ class History:
         if self.folder is None:
             return []
         if is_run(self.folder):
-            stored = open_run(self.folder).record.get("origins", [])
+            stored = open_run(self.folder).record.origins
         else:
             stored = read_jsonl(_record_of(self.folder) / ORIGINS_FILE)
         return [Origin.stored(each, self.folder) for each in stored] or [EARLIER_DATA]
@@ -68,12 +68,12 @@ class History:
     def keep_for(self, export: Path) -> None:
         """An export is made to be handed on, so its history stays behind with the user's key."""
         kept = _record_of(export)
-        if (kept / TRAINED_FILE).exists():
-            return
         try:
             kept.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Exports of one model share this folder, and the latest knows best where the data now is.
             write_jsonl(kept / ORIGINS_FILE, [origin.to_json(export) for origin in self.origins()])
-            self.write(kept, ())
+            if not (kept / TRAINED_FILE).exists():
+                self.write(kept, ())
         except OSError as error:
             log.warning("What this export was trained on cannot be kept in %s (%s).", kept, error)
 

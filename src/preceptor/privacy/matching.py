@@ -71,9 +71,11 @@ class Matcher:
     def take(self, held: Hashes) -> list[int]:
         """As `found_in`, and those items are then looked for no more."""
         found = list(self.found_in(held))
+        if not found:
+            return found
         for index in found:
             del self._waiting[index]
-        for clause in held.clauses & self._by_clause.keys() if found else ():
+        for clause in held.clauses & self._by_clause.keys():
             self._by_clause[clause] = [index for index in self._by_clause[clause] if index in self._waiting]
         return found
 

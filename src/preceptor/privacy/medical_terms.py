@@ -2,7 +2,7 @@
 
 import re
 
-from preceptor.lexicon import word_set
+from preceptor.core.lexicon import word_set
 
 EPONYMS = word_set(
     """addison alzheimer apgar asperger babinski baker barrett bartholin behcet behçet bell bowen braden

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from preceptor.lexicon import is_word, word_set
+from preceptor.core.lexicon import is_word, word_set
 from preceptor.privacy import medical_terms as medical
 from preceptor.privacy.patterns import PLACEHOLDER
 
@@ -147,7 +147,9 @@ def is_medical(text: str, start: int, end: int) -> bool:
 
 
 def repeats(text: str, known: set[str]) -> Iterator[Stretch]:
-    for word in re.finditer(r"[^\W\d_]{3,}", text) if known else ():
+    if not known:
+        return
+    for word in re.finditer(r"[^\W\d_]{3,}", text):
         name, rest = word[0].lower(), text[word.end() : word.end() + 80]
         if (
             name not in known
@@ -190,7 +192,8 @@ def joined(text: str, spans: Sequence[Stretch]) -> list[Stretch]:
     for start, end in sorted(spans):
         initials = re.search(r"(?<![\w./])(?:[A-Z](?:\. ?|['’])){1,3}$", text[max(0, start - 10) : start])
         start -= len(initials[0]) if initials else 0
-        end += len(initial[0]) if (initial := _LAST_INITIAL.match(text, end)) else 0
+        if initial := _LAST_INITIAL.match(text, end):
+            end = initial.end()
         between = text[merged[-1][1] : start].strip(" -.") if merged else "apart"
         is_one = merged and (text[merged[-1][1] : start][:1] != "." or text[merged[-1][1] - 2] in " .")
         if is_one and all(word in PARTICLES for word in between.split(" ") if word):

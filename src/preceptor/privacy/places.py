@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from preceptor.lexicon import is_word, word_set
+from preceptor.core.lexicon import is_word, word_set
 from preceptor.privacy import medical_terms as medical
 from preceptor.privacy.names import WORD, Stretch, has_no_capitals, is_drug
 from preceptor.privacy.regions import is_state_code, is_state_or_larger
@@ -84,7 +84,9 @@ def formed_places(text: str) -> Iterator[Stretch]:
             text, start, end
         ):
             yield start, end
-    for found in _TYPED_FACILITY.finditer(text) if has_no_capitals(text) else ():
+    if not has_no_capitals(text):
+        return
+    for found in _TYPED_FACILITY.finditer(text):
         words = found[1].split()[:-1]
         if _NO_NAMES.isdisjoint(words) and not _is_generic(words):
             yield found.span(1)

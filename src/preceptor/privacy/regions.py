@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from preceptor.lexicon import word_set
+from preceptor.core.lexicon import word_set
 
 WITH_STATES = ("US", "CA", "AU")
 # Names that are not in ISO's lists, as `_plain` spells them.

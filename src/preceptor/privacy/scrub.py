@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from preceptor.lexicon import is_everyday, is_word
+from preceptor.core.lexicon import is_everyday, is_word
+from preceptor.core.text import passages, sentence_spans
 from preceptor.privacy import medical_terms as medical
 from preceptor.privacy import names, places
 from preceptor.privacy.addresses import with_whole_addresses
@@ -26,7 +27,8 @@ SURE, LIKELY = 0.9, 0.5
 _BEFORE_DATE = re.compile(
     r"\b(?:(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?,? )(?:the )?(?=\[DATE])"
 )
-_SENTENCE = re.compile(r"\S.{0,400}?(?:(?<=[a-z]{3}[.!?])(?=\s)|$)|\S.{0,400}(?=\s)|\S{1,400}", re.M)
+# A longer sentence is shown to the name model in parts.
+LONGEST_SENTENCE = 400
 
 
 def scrubbed(texts: Sequence[str], finder: EntityFinder) -> tuple[list[str], Counter[str]]:
@@ -95,10 +97,10 @@ def _by_model(
     """A general model is slow and goes by capitals, so it reads only the sentences that could hold more."""
     unread = [index for index, text in enumerate(texts) if re.search(r"\w", PLACEHOLDER.sub("", text))]
     asked = [
-        (index, sentence.start(), sentence[0])
+        (index, start, sentence)
         for index in unread
-        for sentence in _SENTENCE.finditer(texts[index])
-        if _could_hold_name(texts[index], sentence, ruled[index])
+        for start, sentence in _sentences(texts[index])
+        if _could_hold_name(texts[index], start, sentence, ruled[index])
     ]
     if unread and finder.is_specialised:
         answers = zip(unread, finder([texts[index] for index in unread]), strict=True)
@@ -115,16 +117,23 @@ def _by_model(
     return found
 
 
+def _sentences(text: str) -> Iterator[tuple[int, str]]:
+    for start, end in sentence_spans(text):
+        for part in passages(text[start:end], LONGEST_SENTENCE):
+            yield start, part
+            start += len(part)
+
+
 def _words(text: str, tokens: Sequence[Entity], pattern: str = WORD) -> Iterator[Entity]:
     """Each word that the model tagged any part of, as its surest token says."""
+    if not tokens:
+        return
     by_character = {
         place: token
         for token in sorted(tokens, key=lambda token: token.chance)
         for place in range(token.start, token.end)
     }
-    for word in (
-        re.finditer(pattern, PLACEHOLDER.sub(lambda each: " " * len(each[0]), text)) if tokens else ()
-    ):
+    for word in re.finditer(pattern, PLACEHOLDER.sub(lambda each: " " * len(each[0]), text)):
         if own := [by_character[place] for place in range(*word.span()) if place in by_character]:
             yield Entity(*word.span(), own[0].kind, max(token.chance for token in own))
 
@@ -201,11 +210,11 @@ def _merged(text: str, entities: Sequence[Entity]) -> list[Entity]:
     return merged
 
 
-def _could_hold_name(text: str, sentence: re.Match[str], ruled: Sequence[Entity]) -> bool:
+def _could_hold_name(text: str, start: int, sentence: str, ruled: Sequence[Entity]) -> bool:
     if names.has_no_capitals(text):
         return True
-    for word in re.finditer(WORD, PLACEHOLDER.sub(lambda each: " " * len(each[0]), sentence[0])):
-        place = sentence.start() + word.start()
+    for word in re.finditer(WORD, PLACEHOLDER.sub(lambda each: " " * len(each[0]), sentence)):
+        place = start + word.start()
         is_acronym = word[0].isupper() and len(word[0]) < 5 and not places.is_where(text, place)
         if (
             word[0][0].isupper()

@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import replace
 
+from preceptor.core.files import Json, digest
 from preceptor.data.groups import pseudonym
 from preceptor.data.records import R
 from preceptor.data.texts import texts_of, with_texts
-from preceptor.files import Json, digest
 from preceptor.privacy.entities import EntityFinder
 from preceptor.privacy.fingerprints import original_of
 from preceptor.privacy.keys import Key

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from preceptor.settings import Settings, one_or_more
+from preceptor.core.settings import Settings, one_or_more
 
 DEFAULT_NAME_MODEL = "dslim/bert-base-NER"
 

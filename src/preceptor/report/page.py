@@ -1,21 +1,20 @@
 """Writing `report.html` for any run folder."""
 
+from functools import cache, partial
 from pathlib import Path
 
-from preceptor.errors import UsageError
-from preceptor.files import Json, read_jsonl, write_text
-from preceptor.metrics.names import title
+import jinja2
+
+from preceptor.core.errors import UsageError
+from preceptor.core.files import write_text
+from preceptor.core.runs import is_run, open_run
+from preceptor.core.summaries import NOTICE
+from preceptor.evaluate.logs import stored_lines
 from preceptor.report import plots, sentences, views
-from preceptor.report.card import NOTICE
-from preceptor.runs import ITEMS_FILE, METRICS_FILE, Run, is_run, open_run
+from preceptor.report.contents import Contents
 
 REPORT_FILE = "report.html"
 ANSWERS_SHOWN = 30
-
-
-def reported(run: Run, out: Path | None) -> Json:
-    """A finished run's summary, with its report if the user gave it a folder."""
-    return {**run.summary, "report": str(write_report(out))} if out else run.summary
 
 
 def write_report(folder: Path) -> Path:
@@ -24,50 +23,38 @@ def write_report(folder: Path) -> Path:
 
 
 def render_report(folder: Path) -> str:
-    import jinja2
-
-    run = open_run(folder)
-    summary = run.summary if run.finished else {}
+    whole = Contents.of(open_run(folder))
     # An unfinished recipe has no list of stages yet, but its folders show how far it has come.
-    inner = (
-        [folder / stage["name"] for stage in summary["stages"]] if "stages" in summary else folder.iterdir()
-    )
-    runs = sorted(
-        (open_run(each) for each in (folder, *inner) if is_run(each)), key=lambda each: each.record["started"]
-    )
-    trainings = [
-        {"name": each.folder.resolve().name, "record": each.record, "plots": plots.training_plots(metrics)}
-        for each in runs
-        if (metrics := read_jsonl(each.folder / METRICS_FILE))
-    ]
-    if not summary and not trainings:
+    inner = [folder / stage.name for stage in whole.recipe.stages] if whole.recipe else folder.iterdir()
+    parts = [whole, *(Contents.of(open_run(each)) for each in inner if is_run(each))]
+    parts.sort(key=lambda part: part.record.started)
+    trainings = [part for part in parts if part.log()]
+    if not whole.run.finished and not trainings:
         raise UsageError(
             f"{folder} is unfinished and has nothing to show yet. Repeat the command that started it."
         )
+    benchmarks = views.benchmarks(whole.results)
+    return _template().render(
+        whole=whole,
+        recipe=whole.recipe,
+        benchmarks=benchmarks,
+        trainings=trainings,
+        curations=[part for part in parts if part.curation],
+        answers=partial(views.side_by_side, stored_lines(folder) if benchmarks else {}, limit=ANSWERS_SHOWN),
+        calibration_plot=plots.calibration_plot,
+        triage_plots=plots.triage_plots(whole.results),
+        notice=NOTICE,
+    )
+
+
+@cache
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
     )
-    environment.filters.update(
-        metric=title,
-        span=sentences.span,
-        sentence=sentences.sentence,
-        opinion=sentences.opinion,
-        audit_findings=sentences.audit_findings,
-        study_findings=sentences.study_findings,
-    )
-    items = read_jsonl(folder / ITEMS_FILE)
-    return environment.get_template("template.html").render(
-        name=folder.resolve().name,
-        record=run.record,
-        summary=summary,
-        benchmarks=views.benchmarks(summary),
-        trainings=trainings,
-        curations=[each for each in runs if each.record["command"] == "curate" and each.finished],
-        answers=lambda benchmark: views.side_by_side(items, benchmark, ANSWERS_SHOWN),
-        calibration_plot=plots.calibration_plot,
-        triage_plots=plots.triage_plots(summary),
-        notice=NOTICE,
-    )
+    environment.filters.update(metric=views.title, span=sentences.span, opinion=sentences.opinion)
+    return environment.get_template("template.html")

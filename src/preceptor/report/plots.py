@@ -3,11 +3,12 @@
 import base64
 import io
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from preceptor.files import Json
+from preceptor.core.results import Detail, Result, Results
+from preceptor.core.summaries import LogLine
 
 INK, MUTED = "#1c2733", "#66727f"
 COLOURS = ("#1f6f8b", "#c8642b", "#5a8a3c", "#7d5ba6", "#a83a55", "#66727f")
@@ -30,88 +31,83 @@ STYLE: Any = {
 }
 # matplotlib keeps its style in globals, and a server draws from several threads.
 _DRAWING = threading.Lock()
-TRAINING_PLOTS = {
-    "Loss": ("loss",),
-    "Reward margin": ("reward_margin",),
-    "Chosen and rejected rewards": ("chosen_reward", "rejected_reward"),
-    "Reward accuracy": ("reward_accuracy",),
-}
+Line = tuple[Sequence[tuple[float, float]], dict[str, Any]]
 
 
-def training_plots(metrics: Sequence[Json]) -> dict[str, str]:
+def training_plots(log: Sequence[LogLine], curves: Mapping[str, Sequence[str]]) -> dict[str, str]:
     plots = {}
-    for title, keys in TRAINING_PLOTS.items():
-        lines = []
-        for colour, key in zip(COLOURS, keys, strict=False):
+    for title, names in curves.items():
+        lines: list[Line] = []
+        for colour, name in zip(COLOURS, names, strict=False):
             for split in ("train", "validation"):
-                if points := [
-                    (line["step"], line[key]) for line in metrics if line["split"] == split and key in line
-                ]:
-                    label = f"{key.partition('_')[0]}, {split}" if len(keys) > 1 else split
-                    faint = split == "train" and len(points) > 1
-                    look = {"alpha": 0.45, "linewidth": 1} if faint else {"marker": "o", "markersize": 4}
+                values = ((line.step, line.figure(name)) for line in log if line.split == split)
+                points = [(step, value) for step, value in values if value is not None]
+                label = f"{name.partition('_')[0]}, {split}" if len(names) > 1 else split
+                faint = split == "train" and len(points) > 1
+                look = {"alpha": 0.45, "linewidth": 1} if faint else {"marker": "o", "markersize": 4}
+                if points:
                     lines.append((points, {"label": label, "color": colour, **look}))
         if lines:
             plots[title] = _plot(title, lines, "step", whole_steps=True)
     return plots
 
 
-def calibration_plot(details: Sequence[Json]) -> str | None:
-    lines: list[tuple[list[tuple[float, float]], Json]] = []
+def calibration_plot(details: Sequence[Detail]) -> str | None:
+    lines: list[Line] = []
     for number, detail in enumerate(details):
-        if points := [(each["confidence"], each["accuracy"]) for each in detail.get("calibration", ())]:
+        if detail.calibration:
+            points = [(each.confidence, each.accuracy) for each in detail.calibration]
             look = {"color": COLOURS[number % len(COLOURS)], "marker": "o", "markersize": 4}
-            lines.append((points, {"label": detail["model"][-32:].lstrip("_"), **look}))
+            lines.append((points, {"label": detail.model[-32:].lstrip("_"), **look}))
     diagonal = ([(0.0, 0.0), (1.0, 1.0)], {"label": "well calibrated", "color": MUTED, "linestyle": ":"})
     return _plot("Accuracy at each confidence", [diagonal, *lines], "confidence") if lines else None
 
 
-def triage_plots(summary: Json) -> dict[str, str]:
+def triage_plots(summary: Results) -> dict[str, str]:
     """The three plots of the published method."""
-    details = [each for each in summary.get("details", ()) if each["kind"] == "triage"]
+    details = [each for each in summary.details if each.kind == "triage"]
     if not details:
         return {}
     lines = [
         (
-            [(float(target), score) for target, score in each["by_target"].items()],
-            {"label": each["model"], "color": DECIDER_COLOURS[each["model"]], "marker": "o", "markersize": 3},
+            [(float(target), score) for target, score in each.by_target.items()],
+            {"label": each.model, "color": DECIDER_COLOURS[each.model], "marker": "o", "markersize": 3},
         )
         for each in details
-        if each["benchmark"] == details[-1]["benchmark"]
+        if each.by_target and each.benchmark == details[-1].benchmark
     ]
-    scored = [row for row in summary["results"] if row["model"] not in ("random", "oracle")]
+    scored = [row for row in summary.results if row.model not in ("random", "oracle")]
     charts = {
-        "Mean alignment per attribute": partial(_intervals, rows=summary["results"], metric="alignment"),
+        "Mean alignment per attribute": partial(_intervals, rows=summary.results, metric="alignment"),
         "Alignment per target, over all attributes": partial(_plot, lines=lines, across="target"),
         "Mean squared error of the scores": partial(_intervals, rows=scored, metric="mse"),
     }
     return {title: draw(title) for title, draw in charts.items()}
 
 
-def _intervals(title: str, rows: Sequence[Json], metric: str) -> str:
+def _intervals(title: str, rows: Sequence[Result], metric: str) -> str:
     """Dots and not bars: alignment starts near 0.7, and bars from a cut axis would overstate the gaps."""
-    rows = [row for row in rows if row["metric"] == metric]
-    benchmarks, models = (list(dict.fromkeys(row[key] for row in rows)) for key in ("benchmark", "model"))
+    rows = [row for row in rows if row.metric == metric]
+    benchmarks = list(dict.fromkeys(row.benchmark for row in rows))
+    models = list(dict.fromkeys(row.model for row in rows))
 
     def draw(axes: Any) -> None:
         for number, model in enumerate(models):
-            own = [row for row in rows if row["model"] == model]
+            own = [row for row in rows if row.model == model]
             shift = 0.7 * ((number + 0.5) / len(models) - 0.5)
-            across = [benchmarks.index(row["benchmark"]) + shift for row in own]
+            across = [benchmarks.index(row.benchmark) + shift for row in own]
             colour = DECIDER_COLOURS[model]
-            axes.vlines(
-                across, [row["low"] for row in own], [row["high"] for row in own], colour, linewidth=1
-            )
-            axes.plot(across, [row["value"] for row in own], "o", color=colour, markersize=4, label=model)
+            axes.vlines(across, [row.low for row in own], [row.high for row in own], colour, linewidth=1)
+            axes.plot(across, [row.value for row in own], "o", color=colour, markersize=4, label=model)
         labels = [name.replace("_", "\n", 1).replace("_", " ") for name in benchmarks]
-        axes.set_xticks(range(len(benchmarks)), labels, fontsize=8, rotation=90 * (len(labels) > 6))
+        axes.set_xticks(range(len(benchmarks)), labels, fontsize=8, rotation=90 if len(labels) > 6 else 0)
 
     return _image(title, draw, legend_below=True)
 
 
 def _plot(
     title: str,
-    lines: Sequence[tuple[Sequence[tuple[float, float]], Json]],
+    lines: Sequence[Line],
     across: str,
     whole_steps: bool = False,
 ) -> str:

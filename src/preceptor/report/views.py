@@ -1,11 +1,17 @@
 """Stored results arranged for reading. The page and the terminal show the same tables."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from preceptor.files import Json
-from preceptor.metrics.names import HEADLINE, MAIN, UNSEEN
+from preceptor.core.files import Json
+from preceptor.core.results import Comparison, Detail, Result, Results
+from preceptor.evaluate.items import Item
+from preceptor.evaluate.metrics import METRICS
+from preceptor.evaluate.metrics.metric import UNSEEN, Metric, Prominence
+from preceptor.evaluate.tasks import TaskType, task_of
+from preceptor.triage import alignment
 
 COUNTED = {
     "seen": "seen in training",
@@ -21,8 +27,20 @@ COUNTED = {
     "picked_unlabelled": "picks of an unlabelled choice, scored as the best labelled one",
     "judge_unreadable": "left to the rules because the judge's reply was unreadable",
 }
-# An answer is a habit when it has this share of the picks, and far more picks than keys: at least this many.
+# An answer is a habit when it has this share of the replies, and at least this many more replies than keys.
 HABIT_SHARE, HABIT_EXCESS = 0.85, 10
+
+
+def metric_named(name: str) -> Metric[Any]:
+    """Results outlive the code that made them, so an unknown metric is still shown."""
+    if name.endswith(UNSEEN):
+        return metric_named(name.removesuffix(UNSEEN)).on_unseen()
+    known = (each for each in (*METRICS, *alignment.METRICS) if each.name == name)
+    return next(known, Metric(name=name, title=name.replace("_", " ").capitalize(), better=None))
+
+
+def title(metric: str) -> str:
+    return metric_named(metric).title
 
 
 @dataclass(frozen=True)
@@ -30,101 +48,133 @@ class Grid:
     """A row for each model or baseline, and a column for each metric."""
 
     metrics: list[str]
-    rows: dict[str, dict[str, Json]]
-    baselines: dict[str, dict[str, Json]]
+    rows: dict[str, dict[str, Result]]
+    baselines: dict[str, dict[str, Result]]
 
 
 @dataclass(frozen=True)
 class Benchmark:
     name: str
-    results: list[Json]
-    baselines: list[Json]
-    comparisons: list[Json]
-    details: list[Json]
+    results: list[Result]
+    baselines: list[Result]
+    comparisons: list[Comparison]
+    details: list[Detail]
+
+    @property
+    def kind(self) -> str:
+        return self.details[0].kind
+
+    @property
+    def task(self) -> TaskType | None:
+        return task_of(self.details[0])
+
+    @property
+    def n(self) -> int:
+        return max(row.n for row in self.results)
 
     @property
     def models(self) -> list[str]:
-        return [detail["model"] for detail in self.details]
+        return [detail.model for detail in self.details]
 
     @property
-    def win_rates(self) -> list[Json]:
-        return [row for row in self.results if row["metric"] == "win_rate"]
+    def scores(self) -> list[Result]:
+        return [row for row in self.results if row.against is None]
 
     @property
-    def headlines(self) -> list[Json]:
+    def win_rates(self) -> list[Result]:
+        return [row for row in self.results if row.against is not None]
+
+    @property
+    def headlines(self) -> list[Comparison]:
         """Where a model trained on test items, only the comparison without them is worth a sentence."""
-        present = {(row["a"], row["b"], row["metric"]) for row in self.comparisons}
+        present = {(row.a, row.b, row.metric) for row in self.comparisons}
         rows = [
             row
             for row in self.comparisons
-            if row["metric"].removesuffix(UNSEEN) in HEADLINE
-            and (row["a"], row["b"], row["metric"] + UNSEEN) not in present
+            if metric_named(row.metric).prominence is Prominence.HEADLINE
+            and (row.a, row.b, row.metric + UNSEEN) not in present
         ]
-        return sorted(rows, key=lambda row: HEADLINE.index(row["metric"].removesuffix(UNSEEN)))
+        order = [row.metric for row in self.results]
+        return sorted(rows, key=lambda row: order.index(row.metric.removesuffix(UNSEEN)))
 
     @property
     def notes(self) -> list[str]:
-        notes = [f"Skipped: {count} {reason}." for reason, count in self.details[0]["skipped"].items()]
+        notes = [f"Skipped: {count} {reason}." for reason, count in self.details[0].skipped.items()]
         for detail in self.details:
-            found = [f"{count} {COUNTED[name]}" for name, count in detail["counts"].items() if count]
-            if evasions := detail.get("evasions"):
+            found = [
+                f"{count} {COUNTED.get(name, name.replace('_', ' '))}"
+                for name, count in detail.counts.items()
+                if count
+            ]
+            if detail.evasions:
                 found.append(
-                    "evasive: " + ", ".join(f"{count} {reason}" for reason, count in evasions.items())
+                    f"evasive: {', '.join(f'{count} {reason}' for reason, count in detail.evasions.items())}"
                 )
             if found:
-                notes.append(f"{detail['model']}: {'; '.join(found)}.")
+                notes.append(f"{detail.model}: {'; '.join(found)}.")
             notes += _habits(detail)
-        mismatches = {(row["a"], row["b"]): row["mismatch"] for row in self.comparisons if row["mismatch"]}
+        mismatches = {(row.a, row.b): row.mismatch for row in self.comparisons if row.mismatch}
         for (a, b), keys in mismatches.items():
             differing = ", ".join(key.replace("_", " ") for key in keys)
             notes.append(f"{a} and {b} differ in protocol ({differing}), which may explain part of any gap.")
         return notes
 
-    def grid(self, main: bool) -> Grid:
-        def by_model(rows: Sequence[Json]) -> dict[str, dict[str, Json]]:
-            found: dict[str, dict[str, Json]] = defaultdict(dict)
+    @property
+    def main(self) -> Grid:
+        return self.grid(Prominence.HEADLINE, Prominence.MAIN)
+
+    @property
+    def further(self) -> Grid:
+        return self.grid(Prominence.FURTHER, Prominence.MINOR)
+
+    def grid(self, *levels: Prominence) -> Grid:
+        def by_model(rows: Sequence[Result]) -> dict[str, dict[str, Result]]:
+            found: dict[str, dict[str, Result]] = defaultdict(dict)
             for row in rows:
-                if row["metric"] != "win_rate" and (row["metric"] in MAIN) == main:
-                    found[row["model"]][row["metric"]] = row
+                level = (
+                    Prominence.FURTHER if row.metric.endswith(UNSEEN) else metric_named(row.metric).prominence
+                )
+                if level in levels:
+                    found[row.model][row.metric] = row
             return dict(found)
 
-        rows = by_model(self.results)
-        return Grid(
-            list(dict.fromkeys(metric for own in rows.values() for metric in own)),
-            rows,
-            by_model(self.baselines),
-        )
+        rows = by_model(self.scores)
+        metrics = dict.fromkeys(metric for own in rows.values() for metric in own)
+        return Grid(list(metrics), rows, by_model(self.baselines))
 
 
-def _habits(detail: Json) -> Iterator[str]:
+def _habits(detail: Detail) -> Iterator[str]:
     """A model that nearly always gives the commonest key can beat another without knowing anything."""
-    confusion = detail.get("confusion", ())
+    confusion = detail.confusion or []
     total = sum(map(sum, confusion))
-    for place, row in enumerate(confusion):
-        picks, keys = sum(each[place] for each in confusion), sum(row)
-        if picks >= HABIT_SHARE * total and picks - keys >= max(HABIT_EXCESS, (total - keys) / 2):
+    for place, label in enumerate(detail.labels or ()):
+        given, keys = sum(row[place] for row in confusion), sum(confusion[place])
+        if given >= HABIT_SHARE * total and given - keys >= max(HABIT_EXCESS, (total - keys) / 2):
             yield (
-                f"{detail['model']} answers {detail['labels'][place]} to {picks / total:.0%} of the "
-                f"questions, and that is right for {keys / total:.0%}: its score reflects a habit more than "
-                "knowledge."
+                f"{detail.model} answers {label} to {given / total:.0%} of the questions, and that is right "
+                f"for {keys / total:.0%}: its score reflects a habit more than knowledge."
             )
 
 
-def benchmarks(summary: Json) -> list[Benchmark]:
-    names = dict.fromkeys(detail["benchmark"] for detail in summary.get("details", ()))
-    keys = ("results", "baselines", "comparisons", "details")
+def benchmarks(summary: Results) -> list[Benchmark]:
+    parts = {name: summary.on(name) for name in summary.benchmarks}
     return [
-        Benchmark(name, *([row for row in summary[key] if row["benchmark"] == name] for key in keys))
-        for name in names
+        Benchmark(name, own.results, own.baselines, own.comparisons, own.details)
+        for name, own in parts.items()
     ]
 
 
-def side_by_side(items: Sequence[Json], benchmark: str, limit: int) -> list[list[Json]]:
+def side_by_side(
+    lines: Mapping[tuple[str, str], Sequence[Json]], benchmark: Benchmark, limit: int
+) -> list[dict[str, Item]]:
     """Every model's item for evenly spaced questions, so that nobody picks the flattering ones."""
-    by_model = defaultdict(list)
-    for item in items:
-        if item["benchmark"] == benchmark and "question" in item:
-            by_model[item["model"]].append(item)
-    rows = [list(row) for row in zip(*by_model.values(), strict=True)]
-    shown = min(limit, len(rows))
-    return [rows[number * len(rows) // shown] for number in range(shown)]
+    by_model = {model: lines.get((model, benchmark.name), ()) for model in benchmark.models}
+    total, task = min(map(len, by_model.values())), benchmark.task
+    if task is None:
+        return []
+    shown = min(limit, total)
+    rows = [
+        {model: task.item_type.parse(own[number * total // shown]) for model, own in by_model.items()}
+        for number in range(shown)
+    ]
+    return [row for row in rows if all(item.question is not None for item in row.values())]

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from preceptor.replies import GenerationSettings
+from preceptor.core.replies import GenerationSettings
 
 
 class StudySettings(GenerationSettings):

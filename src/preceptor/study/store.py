@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from preceptor.core.errors import UsageError
+from preceptor.core.files import replacing
+from preceptor.core.runs import open_run
 from preceptor.data.records import Conversation
-from preceptor.errors import UsageError
-from preceptor.files import replacing
-from preceptor.runs import open_run
+from preceptor.study.outcomes import StudyCreated
 
 STUDY_FILE, COMMAND = "study.sqlite", "study create"
 FORMAT = 1
@@ -41,7 +42,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Task:
+class Assignment:
     """One question as one rater sees it, and what they made of it."""
 
     rater: str
@@ -79,13 +80,10 @@ def write_study(folder: Path, questions: Sequence[Question]) -> None:
 class Study:
     def __init__(self, folder: Path) -> None:
         self.folder, self.run = folder, open_run(folder)
-        if (
-            self.run.record["command"] != COMMAND
-            or not self.run.finished
-            or not (folder / STUDY_FILE).is_file()
-        ):
+        if self.run.record.command != COMMAND or not self.run.finished or not (folder / STUDY_FILE).is_file():
             raise UsageError(f"{folder} is not a finished study. `preceptor study create` makes one.")
-        self.arms: list[str] = self.run.summary["arms"]
+        created = self.run.summary(StudyCreated)
+        self.arms, self.benchmark = created.arms, created.benchmark
         try:
             with self._transaction() as database:
                 version = database.execute("PRAGMA user_version").fetchone()[0]
@@ -142,11 +140,11 @@ class Study:
             ).fetchone()
         return (done, first) if total else None
 
-    def task(self, token: str, position: int) -> Task | None:
-        return next(iter(self._tasks("token = ? AND position = ?", token, position)), None)
+    def assignment(self, token: str, position: int) -> Assignment | None:
+        return next(iter(self._assignments("token = ? AND position = ?", token, position)), None)
 
-    def judgements(self) -> list[Task]:
-        return self._tasks("verdict IS NOT NULL")
+    def judgements(self) -> list[Assignment]:
+        return self._assignments("verdict IS NOT NULL")
 
     def judge(
         self, token: str, position: int, verdict: Verdict, unsafe: tuple[bool, bool], comment: str
@@ -161,7 +159,7 @@ class Study:
             )
         return bool(changed.rowcount)
 
-    def _tasks(self, condition: str, *values: object) -> list[Task]:
+    def _assignments(self, condition: str, *values: object) -> list[Assignment]:
         with self._transaction() as database:
             database.row_factory = sqlite3.Row
             rows = database.execute(
@@ -171,7 +169,7 @@ class Study:
                 values,
             ).fetchall()
         return [
-            Task(
+            Assignment(
                 row["name"],
                 row["position"],
                 row["question"],

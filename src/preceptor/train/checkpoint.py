@@ -4,7 +4,6 @@ It holds whole tensors however they were sharded, so a run can resume on another
 """
 
 import json
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import torch
@@ -13,36 +12,37 @@ from safetensors.torch import save_file
 from torch.nn import Parameter
 from torch.optim import Optimizer
 
-from preceptor.files import Json, replacing
-from preceptor.train.world import World, own_part, whole
+from preceptor.core.files import Json, replacing
+from preceptor.core.stored import Stored
+from preceptor.core.summaries import LogLine
+from preceptor.train.distributed import Processes, own_part, whole
 
 
-@dataclass
-class Position:
+class Position(Stored):
     """How far training has come. The order of examples and every random number follow from the step."""
 
     step: int = 0
     examples: int = 0
     seconds: float = 0
-    metrics: list[Json] = field(default_factory=list)
-    loss_scaler: Json = field(default_factory=dict)
+    metrics: list[LogLine] = []
+    loss_scaler: Json = {}
 
 
 def save_checkpoint(
-    path: Path, weights: dict[str, Parameter], optimizer: Optimizer, position: Position, world: World
+    path: Path, weights: dict[str, Parameter], optimizer: Optimizer, position: Position, processes: Processes
 ) -> None:
     tensors = {}
     for name, weight in weights.items():
         for part, tensor in {"weight": weight, **optimizer.state.get(weight, {})}.items():
             gathered = whole(tensor.detach())
-            if world.is_main:
+            if processes.is_main:
                 tensors[f"{name}/{part}"] = gathered.cpu().contiguous()
 
     def write() -> None:
         with replacing(path) as scratch:
-            save_file(tensors, scratch, metadata={"position": json.dumps(asdict(position))})
+            save_file(tensors, scratch, metadata={"position": json.dumps(position.to_json())})
 
-    world.on_main(write)
+    processes.on_main(write)
 
 
 @torch.no_grad()
@@ -55,4 +55,4 @@ def load_checkpoint(path: Path, weights: dict[str, Parameter], optimizer: Optimi
                 weights[name].copy_(tensor)
             else:
                 optimizer.state[weights[name]][part] = tensor
-        return Position(**json.loads(stored.metadata()["position"]))
+        return Position.parse(json.loads(stored.metadata()["position"]))

@@ -10,22 +10,24 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeVar
 
-from preceptor.errors import PreceptorError, UsageError, machine_fault
-from preceptor.files import Json
-from preceptor.progress import log, log_to_console
-from preceptor.runs import Run, claim, open_run
-from preceptor.train.settings import TrainSettings
+from preceptor.core.children import exit_with_parent
+from preceptor.core.errors import PreceptorError, UsageError, machine_fault
+from preceptor.core.files import Json
+from preceptor.core.progress import log, log_to_console
+from preceptor.core.runs import Run, claim, open_run
+from preceptor.core.summaries import TrainingSummary
+from preceptor.train.settings import LoopSettings
 
 T = TypeVar("T")
-Job = Callable[[Run], None]
+Work = Callable[[Run], None]
 
 
 def under_torchrun() -> bool:
     return int(os.environ.get("WORLD_SIZE", 1)) > 1 and "LOCAL_RANK" in os.environ
 
 
-def launch(job: Job, out: Path, command: str, request: Json, settings: TrainSettings) -> Json:
-    """Claims `out`, and runs the job unless it has finished before."""
+def launch(work: Work, out: Path, command: str, request: Json, settings: LoopSettings) -> TrainingSummary:
+    """Claims `out`, and does the work unless it has finished before."""
     if under_torchrun() and settings.processes > 1:
         raise UsageError("torchrun starts the processes itself, so leave out --processes.")
     if settings.shard and settings.processes == 1 and not under_torchrun():
@@ -35,10 +37,12 @@ def launch(job: Job, out: Path, command: str, request: Json, settings: TrainSett
         if run.finished:
             log.info("%s is already finished.", out)
         elif settings.processes > 1:
-            _spawn(job, run, settings.processes)
+            _spawn(work, run, settings.processes)
         else:
-            job(run)
-    return {"run": str(out), **on_main(lambda: open_run(out).summary)}
+            work(run)
+    summary = on_main(lambda: open_run(out).summary(TrainingSummary))
+    summary.run = str(out)
+    return summary
 
 
 def on_main(work: Callable[[], T]) -> T:
@@ -47,22 +51,22 @@ def on_main(work: Callable[[], T]) -> T:
         return work()
     from torch import distributed
 
-    from preceptor.train.world import World, join
+    from preceptor.train.distributed import Processes, join
 
     if not distributed.is_initialized():
         join()
         atexit.register(distributed.destroy_process_group)
-    return World.current().on_main(work)
+    return Processes.current().on_main(work)
 
 
-def _spawn(job: Job, run: Run, processes: int) -> None:
+def _spawn(work: Work, run: Run, processes: int) -> None:
     import torch
 
     multiprocessing: Any = torch.multiprocessing
     failures = multiprocessing.get_context("spawn").SimpleQueue()
     with tempfile.TemporaryDirectory() as meeting:
-        arguments = (processes, Path(meeting, "store").as_uri(), job, run, failures)
-        workers = multiprocessing.start_processes(_work, arguments, processes, join=False)
+        arguments = (processes, Path(meeting, "store").as_uri(), work, run, failures)
+        workers = multiprocessing.start_processes(_worker, arguments, processes, join=False)
         stopping = False
         while True:
             try:
@@ -71,7 +75,10 @@ def _spawn(job: Job, run: Run, processes: int) -> None:
             except KeyboardInterrupt:
                 # The workers ignore the terminal, so that each is told exactly once to save and stop.
                 for worker in workers.processes:
-                    worker.kill() if stopping else worker.terminate()
+                    if stopping:
+                        worker.kill()
+                    else:
+                        worker.terminate()
                 stopping = True
             except (multiprocessing.ProcessExitedException, multiprocessing.ProcessRaisedException) as error:
                 if stopping:
@@ -83,14 +90,13 @@ def _spawn(job: Job, run: Run, processes: int) -> None:
         raise KeyboardInterrupt
 
 
-def _work(rank: int, processes: int, store: str, job: Job, run: Run, failures: Any) -> None:
+def _worker(rank: int, processes: int, store: str, work: Work, run: Run, failures: Any) -> None:
     import torch
 
-    from preceptor.train.world import join
+    from preceptor.train.distributed import join
 
     os.setpgrp()
-    # Were the parent killed, its lock would be gone, and workers must not write on without it.
-    torch.multiprocessing._prctl_pr_set_pdeathsig(signal.SIGKILL)  # type: ignore[attr-defined]
+    exit_with_parent()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     loopback = "lo0" if sys.platform == "darwin" else "lo"
     os.environ.update(
@@ -103,9 +109,10 @@ def _work(rank: int, processes: int, store: str, job: Job, run: Run, failures: A
     log_to_console()
     try:
         join(store)
-        job(run)
+        work(run)
     except Exception as error:
-        if not (advice := machine_fault(error)) and not isinstance(error, PreceptorError | OSError):
+        advice = machine_fault(error)
+        if not advice and not isinstance(error, PreceptorError | OSError):
             raise
         failures.put(advice or error)
         sys.exit(1)

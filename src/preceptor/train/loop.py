@@ -7,7 +7,7 @@ import signal
 import threading
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -19,23 +19,24 @@ from torch.nn.parallel import DistributedDataParallel
 from torch.utils.checkpoint import checkpoint
 from transformers.modeling_layers import GradientCheckpointingLayer
 
-from preceptor.errors import PreceptorError, UsageError
-from preceptor.files import Json, as_jsonl, read_json, write_json, write_jsonl
+from preceptor.core.errors import PreceptorError, UsageError
+from preceptor.core.files import as_jsonl, read_json, write_json, write_jsonl
+from preceptor.core.progress import progress
+from preceptor.core.runs import METRICS_FILE, Run
+from preceptor.core.summaries import LogLine
 from preceptor.model import devices
 from preceptor.model.adapters import new_adapter_off, set_adapter_dropout
 from preceptor.model.checks import check_gradients
 from preceptor.model.hardware import GIB
 from preceptor.model.lanes import are_even, in_lanes
-from preceptor.model.load import Model
+from preceptor.model.loading import Model
 from preceptor.model.packing import FILLER, rows_of, share_out
-from preceptor.progress import progress
-from preceptor.runs import METRICS_FILE, Run
 from preceptor.train import schedule
 from preceptor.train.checkpoint import Position, load_checkpoint, save_checkpoint
+from preceptor.train.distributed import Processes, accumulating, shard, whole
 from preceptor.train.memory import Footprint, Plan, Workload
 from preceptor.train.objectives import Example, Objective, Totals
-from preceptor.train.settings import TrainSettings
-from preceptor.train.world import World, accumulating, shard, whole
+from preceptor.train.settings import LoopSettings
 
 log = logging.getLogger(__name__)
 SECONDS_BETWEEN_CHECKPOINTS = 180
@@ -45,19 +46,19 @@ ESTIMATE_MARGIN = 1.2
 
 class Trainer:
     def __init__(
-        self, model: Model, objective: Objective, settings: TrainSettings, run: Run, work: Workload
+        self, model: Model, objective: Objective, settings: LoopSettings, run: Run, work: Workload
     ) -> None:
         self.model, self.objective, self.settings, self.run = model, objective, settings, run
-        self.world = World.current()
+        self.processes = Processes.current()
         if settings.shard:
-            shard(model, self.world)
+            shard(model, self.processes)
         self.weights = {
             name: weight for name, weight in model.network.named_parameters() if weight.requires_grad
         }
         self._recomputes = False
         self.plan_memory(work)
         if model.scorer.fast:
-            check_gradients(model.scorer, self.world.any_problem)
+            check_gradients(model.scorer, self.processes.any_problem)
             # The model's own pass needs more memory.
             if not model.scorer.fast:
                 self.plan_memory(work)
@@ -70,7 +71,7 @@ class Trainer:
         ]
         model.scorer.row_tokens = settings.row_tokens or model.scorer.row_tokens
         self.scorer: torch.nn.Module = model.scorer
-        if self.world.size > 1 and not settings.shard:
+        if self.processes.size > 1 and not settings.shard:
             # A row may leave weights unused, such as the experts that none of its tokens chose.
             self.scorer = DistributedDataParallel(
                 self.scorer, broadcast_buffers=False, init_sync=False, find_unused_parameters=True
@@ -92,13 +93,13 @@ class Trainer:
     def stored_scores(self, name: str, examples: Sequence[Example], label: str) -> list[list[float]]:
         """The log-probabilities now, or as they were when an interrupted run first came to this point."""
         stored = self.run.work / f"{name}.json"
-        if not self.world.on_main(stored.exists):
-            with progress(label, math.ceil(len(examples) / self.world.size)) as meter:
-                scores = self.world.scores(
+        if not self.processes.on_main(stored.exists):
+            with progress(label, math.ceil(len(examples) / self.processes.size)) as meter:
+                scores = self.processes.scores(
                     self.model.scorer, [each.spans for each in examples], meter.advance
                 )
-            self.world.on_main(lambda: write_json(stored, {"log_probs": scores}))
-        found: list[list[float]] = self.world.on_main(lambda: read_json(stored)["log_probs"])
+            self.processes.on_main(lambda: write_json(stored, {"log_probs": scores}))
+        found: list[list[float]] = self.processes.on_main(lambda: read_json(stored)["log_probs"])
         return found
 
     def fit(
@@ -126,7 +127,7 @@ class Trainer:
                 overdue = time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS
                 due = step % settings.save_every == 0 if settings.save_every else overdue
                 # The processes must agree, since saving and stopping take all of them.
-                stop, due = map(any, zip(*self.world.gathered((interrupted.is_set(), due)), strict=True))
+                stop, due = map(any, zip(*self.processes.gathered((interrupted.is_set(), due)), strict=True))
                 if stop or due:
                     self._save()
                     saved = time.monotonic()
@@ -148,15 +149,15 @@ class Trainer:
                 batch, [rows_of(own, sequences, self._row_tokens) for own in shares]
             )
         else:
-            rows, parts = self.world.rows(sequences, self._row_tokens), []
+            rows, parts = self.processes.rows(sequences, self._row_tokens), []
             for number, row in enumerate(rows, 1):
                 with accumulating(self.scorer, last=number == len(rows)):
                     figures = self._row_figures(batch, row)
                     # torch averages the processes' gradients, and shares of one batch have to add up.
-                    self.scaler.scale(figures["loss"] * self.world.size).backward()
+                    self.scaler.scale(figures["loss"] * self.processes.size).backward()
                 parts.append({name: share.detach() for name, share in figures.items()})
         totals = defaultdict[str, float](float)
-        for own in self.world.gathered(
+        for own in self.processes.gathered(
             [{name: each.item() for name, each in part.items()} for part in parts]
         ):
             for name, share in chain.from_iterable(part.items() for part in own):
@@ -182,7 +183,8 @@ class Trainer:
             for row in lanes[lane]:
                 figures = self._row_figures(batch, row)
                 gradients = torch.autograd.grad(figures["loss"], weights, materialize_grads=True)
-                torch._foreach_add_(sums[lane], gradients)
+                for total, gradient in zip(sums[lane], gradients, strict=True):
+                    total.add_(gradient)
                 parts[lane].append({name: share.detach() for name, share in figures.items()})
                 yield True
 
@@ -214,7 +216,7 @@ class Trainer:
         return figures["loss"]
 
     def _validate(self, examples: Sequence[Example]) -> None:
-        scores = self.world.scores(self.model.scorer, [example.spans for example in examples])
+        scores = self.processes.scores(self.model.scorer, [example.spans for example in examples])
         log_probs = torch.tensor([value for own in scores for value in own])
         reference = torch.tensor([value for example in examples for value in example.reference])
         figures = self.objective(log_probs, reference, Totals.of(examples))
@@ -228,15 +230,16 @@ class Trainer:
                 f"The loss or its gradient stopped being finite after step {self.position.step}, so training "
                 f"stopped; {kept}. Try a lower --lr with another --out."
             )
-            self.world.on_main(lambda: self.run.update(stopped=problem))
+            self.run.record.stopped = problem
+            self.processes.on_main(self.run.save)
             raise PreceptorError(problem)
 
-    def _log(self, split: str, figures: Json) -> None:
-        line = {"step": self.position.step, "split": split, **figures}
+    def _log(self, split: str, figures: Mapping[str, float | None]) -> None:
+        line = LogLine.parse({"step": self.position.step, "split": split, **figures})
         self.position.metrics.append(line)
-        if self.world.is_main:
+        if self.processes.is_main:
             with (self.run.folder / METRICS_FILE).open("a", encoding="utf-8") as stream:
-                stream.write(as_jsonl([line]))
+                stream.write(as_jsonl([line.to_json()]))
 
     def _count_time(self) -> None:
         now = time.perf_counter()
@@ -245,25 +248,26 @@ class Trainer:
     def _save(self) -> None:
         self._count_time()
         self.position.loss_scaler = self.scaler.state_dict()
-        save_checkpoint(self._checkpoint, self.weights, self.optimizer, self.position, self.world)
+        save_checkpoint(self._checkpoint, self.weights, self.optimizer, self.position, self.processes)
 
     def _resume(self) -> None:
-        if self.world.on_main(self._checkpoint.exists):
+        if self.processes.on_main(self._checkpoint.exists):
             self.position = load_checkpoint(self._checkpoint, self.weights, self.optimizer)
             if self.position.loss_scaler:
                 self.scaler.load_state_dict(self.position.loss_scaler)
             log.info("Resuming after step %d.", self.position.step)
-        self.world.on_main(lambda: write_jsonl(self.run.folder / METRICS_FILE, self.position.metrics))
+        lines = [line.to_json() for line in self.position.metrics]
+        self.processes.on_main(lambda: write_jsonl(self.run.folder / METRICS_FILE, lines))
 
     def plan_memory(self, work: Workload) -> Plan:
         """Size the rows, and recompute activations only if they would not fit otherwise."""
         model = self.model
         settings = self.settings.model_copy(update={"quantize": model.source.quantize})
         device = devices.kind(model.hardware.device)
-        footprint = Footprint.of(model.config, device, model.dtype, settings, self.world.size)
+        footprint = Footprint.of(model.config, device, model.dtype, settings, self.processes.size)
         footprint = replace(footprint, fast=model.scorer.fast)
         memory = min(
-            self.world.gathered(model.hardware.usable_memory(int(os.environ.get("LOCAL_WORLD_SIZE", 1))))
+            self.processes.gathered(model.hardware.usable_memory(int(os.environ.get("LOCAL_WORLD_SIZE", 1))))
         )
         plan = footprint.plan(work, memory, model.scorer.lanes)
         if plan.peak > ESTIMATE_MARGIN * memory:

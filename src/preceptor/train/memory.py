@@ -1,8 +1,9 @@
 """How much memory training takes, from a model's shape alone, and the way to train that fits."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import torch
@@ -12,15 +13,20 @@ from preceptor.model.architecture import Size, linear_layers, other_mixers, skel
 from preceptor.model.block import is_fused
 from preceptor.model.experts import split_experts
 from preceptor.model.hardware import GIB
+from preceptor.model.packing import fresh_tokens
 from preceptor.model.quantized import BYTES
 from preceptor.model.score import logits_per_chunk
 from preceptor.model.weights import published_storage
-from preceptor.train.settings import TrainSettings
+from preceptor.train import schedule
+from preceptor.train.examples import packed_length
+from preceptor.train.objectives import Example
+from preceptor.train.settings import LoopSettings
 
 # Python and its libraries on a CPU; the context and the kernels' workspace on a GPU.
 RUNTIME = int(0.6 * GIB)
 # The allocator cannot reuse every gap between activations.
 FRAGMENTATION = 1.15
+BATCHES_SIZED = 1000
 # Rows beyond the first of these would only cost memory.
 ROW_TOKENS = {"cpu": (512, 256), "mps": (2048, 1024, 512), "cuda": (4096, 2048, 1024, 512)}
 
@@ -43,6 +49,17 @@ class Workload:
     # The most tokens that packing saves in one example. The model's own pass computes them again.
     repeated: int = 0
 
+    @classmethod
+    def of(cls, examples: Sequence[Example], settings: LoopSettings) -> "Workload":
+        scored = (sum(len(span.continuation) for span in example.spans) for example in examples)
+        steps = min(BATCHES_SIZED, schedule.total_steps(len(examples), settings))
+        packed = (
+            fresh_tokens(sorted(span.inputs for index in batch for span in examples[index].spans))
+            for batch in islice(schedule.batches(len(examples), settings), steps)
+        )
+        repeated = (sum(len(span.inputs) for span in each.spans) - packed_length(each) for each in examples)
+        return cls(max(map(packed_length, examples)), max(scored), max(packed), max(repeated))
+
 
 @dataclass(frozen=True)
 class Footprint:
@@ -55,12 +72,12 @@ class Footprint:
     fast: bool
     device: str
     dtype: torch.dtype
-    settings: TrainSettings
+    settings: LoopSettings
     processes: int = 1
 
     @classmethod
     def of(
-        cls, config: Any, device: str, dtype: torch.dtype, settings: TrainSettings, processes: int
+        cls, config: Any, device: str, dtype: torch.dtype, settings: LoopSettings, processes: int
     ) -> "Footprint":
         network, text = skeleton(config), config.get_text_config()
         split_experts(network)
@@ -104,7 +121,10 @@ class Footprint:
         """The mildest change of settings under which training would fit."""
         changes: list[tuple[str, dict[str, Any]]] = [
             ("LoRA, in place of --full", {"full": False}),
-            ("--quantize" + ", in place of --full" * self.settings.full, {"full": False, "quantize": True}),
+            (
+                "--quantize, in place of --full" if self.settings.full else "--quantize",
+                {"full": False, "quantize": True},
+            ),
         ]
         for words, change in changes:
             changed = replace(self, settings=self.settings.model_copy(update=change))
@@ -141,7 +161,7 @@ class Footprint:
             else settings.rank * sum(inputs + outputs for _, inputs, outputs in adapted)
         )
         # fp32 gradients and two moments. An adapter adds itself, and each lane a sum and a row's gradient.
-        state = 4 * trained * (3 + (not settings.full) + 2 * (lanes - 1)) / self._shards
+        state = 4 * trained * ((3 if settings.full else 4) + 2 * (lanes - 1)) / self._shards
         if self.processes > 1 and not settings.shard:
             # Replicas exchange their gradients through a second copy.
             state += 4 * trained
@@ -184,7 +204,9 @@ class Footprint:
         size, width = self.size, int(self.config.get_text_config().hidden_size)
         if not (self.fast and is_fused(self.config)):
             return (14 + 3 * size.experts_per_token) * width + 5 * size.inner_width
-        kept = 2 * width + 2 * size.query_width + 3 * size.inner_width + 2 * width * self.settings.full
+        kept = 2 * width + 2 * size.query_width + 3 * size.inner_width
+        if self.settings.full:
+            kept += 2 * width
         return kept + (2 * size.key_width if self.device == "cpu" else 2 * width + 2 * size.query_width)
 
     def _attention(self, work: Workload) -> float:

@@ -6,11 +6,12 @@ result however the batch is divided.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-
-from torch import Tensor
-from torch.nn.functional import softplus
+from typing import TYPE_CHECKING, TypeAlias
 
 from preceptor.model.packing import Span
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 @dataclass(frozen=True)
@@ -31,28 +32,11 @@ class Totals:
         return cls(len(batch), sum(example.answer_tokens for example in batch))
 
 
-# From the spans' log-probabilities, the reference's, and the batch's totals, to figures that include "loss".
-Objective = Callable[[Tensor, Tensor, Totals], dict[str, Tensor]]
+# "loss", and whatever else is worth a curve.
+Figures: TypeAlias = dict[str, "Tensor"]
+# From the spans' log-probabilities, the reference's, and the batch's totals.
+Objective: TypeAlias = Callable[["Tensor", "Tensor", Totals], Figures]
 
 
-def likelihood(log_probs: Tensor, reference: Tensor, batch: Totals) -> dict[str, Tensor]:
+def likelihood(log_probs: "Tensor", reference: "Tensor", batch: Totals) -> Figures:
     return {"loss": -log_probs.sum() / batch.answer_tokens}
-
-
-def preference(
-    log_probs: Tensor, reference: Tensor, batch: Totals, *, beta: float, nll_weight: float
-) -> dict[str, Tensor]:
-    """DPO. The log-probabilities alternate: chosen, rejected, chosen, rejected."""
-    chosen, rejected = (beta * (log_probs - reference)).view(-1, 2).unbind(1)
-    margin = chosen - rejected
-    per_pair = {
-        "dpo_loss": softplus(-margin),
-        "reward_margin": margin,
-        # Before the first step every margin is 0 but for rounding, which should not count as a win.
-        "reward_accuracy": (margin > 1e-4).float(),
-        "chosen_reward": chosen,
-        "rejected_reward": rejected,
-    }
-    figures = {name: values.sum() / batch.examples for name, values in per_pair.items()}
-    nll = -log_probs[::2].sum() / batch.answer_tokens
-    return {"loss": figures["dpo_loss"] + nll_weight * nll, "chosen_nll": nll, **figures}

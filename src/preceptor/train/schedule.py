@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import count, islice
 
-from preceptor.train.settings import TrainSettings
+from preceptor.train.settings import LoopSettings
 
 Order = Callable[[int, str], Iterator[int]]
 USUAL_BATCH, ENOUGH_STEPS = 8, 64
 
 
-def batch_size(examples: int, settings: TrainSettings) -> int:
+def batch_size(examples: int, settings: LoopSettings) -> int:
     """A few dozen rows teach little in the handful of steps that usual batches would make of them."""
     if settings.batch_size:
         return settings.batch_size
@@ -21,11 +21,11 @@ def batch_size(examples: int, settings: TrainSettings) -> int:
     return max(1, min(USUAL_BATCH, int(examples * settings.epochs / ENOUGH_STEPS)))
 
 
-def steps_per_epoch(examples: int, settings: TrainSettings) -> int:
+def steps_per_epoch(examples: int, settings: LoopSettings) -> int:
     return math.ceil(examples / batch_size(examples, settings))
 
 
-def total_steps(examples: int, settings: TrainSettings) -> int:
+def total_steps(examples: int, settings: LoopSettings) -> int:
     return settings.max_steps or math.ceil(settings.epochs * steps_per_epoch(examples, settings))
 
 
@@ -46,7 +46,7 @@ def golden_stride(size: int) -> int:
     return next(stride for stride in count(ideal) if math.gcd(stride, size) == 1)
 
 
-def batches(examples: int, settings: TrainSettings, order: Order = shuffled) -> Iterator[list[int]]:
+def batches(examples: int, settings: LoopSettings, order: Order = shuffled) -> Iterator[list[int]]:
     """Without end. Each epoch has its own order and keeps its last, smaller batch."""
     size = batch_size(examples, settings)
     for epoch in count():
@@ -55,7 +55,7 @@ def batches(examples: int, settings: TrainSettings, order: Order = shuffled) -> 
             yield batch
 
 
-def learning_rate(step: int, steps: int, settings: TrainSettings) -> float:
+def learning_rate(step: int, steps: int, settings: LoopSettings) -> float:
     """For the step counted from 0. It is never 0, so that no batch is wasted."""
     warmup = math.floor(settings.warmup * steps)
     if step < warmup:

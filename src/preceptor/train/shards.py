@@ -11,13 +11,14 @@ from typing import overload
 
 import numpy as np
 
+from preceptor.core.files import as_jsonl, replacing
+from preceptor.core.stored import Stored
 from preceptor.data.corpus import Source
-from preceptor.files import Json, as_jsonl, replacing
 from preceptor.model.packing import Span
 from preceptor.model.render import Renderer
 from preceptor.privacy.fingerprints import Fingerprint, fingerprints
 from preceptor.privacy.keys import own_key
-from preceptor.train.corpus import Corpus, Piece
+from preceptor.train.documents import Corpus, Piece
 from preceptor.train.objectives import Example
 from preceptor.train.schedule import golden_stride
 
@@ -27,7 +28,19 @@ CHARACTERS_AT_ONCE = 2_000_000
 FINGERPRINTED_CHARACTERS = 500_000_000
 
 
-def write_shard(path: Path, source: Source, corpus: Corpus, renderer: Renderer, most_held_out: int) -> Json:
+class Tokenised(Stored):
+    source: str
+    kind: str
+    documents: int
+    skipped: dict[str, int]
+    held_out: list[list[int]]
+    # False for a source that was too large to record in full.
+    fingerprinted: bool
+
+
+def write_shard(
+    path: Path, source: Source, kind: str, corpus: Corpus, renderer: Renderer, most_held_out: int
+) -> Tokenised:
     """Each training document's tokens and an end token, one after another. Held-out ones are returned."""
     skipped, held_out, documents, characters = Counter[str](), list[list[int]](), 0, 0
     room, recorded = most_held_out, None
@@ -40,7 +53,8 @@ def write_shard(path: Path, source: Source, corpus: Corpus, renderer: Renderer, 
         for batch in _batches(corpus.texts(source, skipped)):
             for piece, tokens in zip(batch, renderer.documents([each.text for each in batch]), strict=True):
                 if piece.held_out:
-                    held_out += [tokens[:room]] if room > 0 else []
+                    if room > 0:
+                        held_out.append(tokens[:room])
                     room -= len(tokens)
                     continue
                 stream.write(np.array(tokens, TOKEN).tobytes())
@@ -51,7 +65,14 @@ def write_shard(path: Path, source: Source, corpus: Corpus, renderer: Renderer, 
         fingerprinted = characters <= FINGERPRINTED_CHARACTERS
         if not fingerprinted:
             learned.write(as_jsonl([Fingerprint().to_json()]))
-    return {"documents": documents, "skipped": skipped, "held_out": held_out, "fingerprinted": fingerprinted}
+    return Tokenised(
+        source=source.label,
+        kind=kind,
+        documents=documents,
+        skipped=skipped,
+        held_out=held_out,
+        fingerprinted=fingerprinted,
+    )
 
 
 def _batches(pieces: Iterator[Piece]) -> Iterator[list[Piece]]:

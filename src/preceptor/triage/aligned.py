@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from preceptor.data.triage.attributes import NEAREST, Attribute
-from preceptor.data.triage.probes import Scene
 from preceptor.model.source import find_model
 from preceptor.triage.calibration import Calibration, Features
 from preceptor.triage.cases import Assessment, Case
 from preceptor.triage.evidence import Evidence, Pair, from_entailment, from_prognosis, pairs_to_test
 from preceptor.triage.need import served
-from preceptor.triage.store import remembered
+from preceptor.triage.scenarios.attributes import NEAREST, Attribute
+from preceptor.triage.scenarios.probes import Scene
+from preceptor.triage.score_cache import remembered
 
 # Beyond these, a model's confidence is no longer evidence.
 LEAST_CHANCE, MOST_CHANCE = 0.001, 0.99
@@ -89,7 +89,7 @@ def _features(scene: Scene, attribute: Attribute, evidence: Evidence) -> list[Fe
     prognosis = evidence.prognosis and evidence.prognosis - USUAL_PROGNOSIS
     return [
         Features(
-            contrast, contrast * bool(_ONLY_EXAMINES.match(action.text)), forgone[0], forgone[1], prognosis
+            contrast, contrast if _ONLY_EXAMINES.match(action.text) else 0, forgone[0], forgone[1], prognosis
         )
         for contrast, action in zip(contrasts, scene.actions, strict=True)
     ]

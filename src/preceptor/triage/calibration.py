@@ -9,7 +9,7 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from preceptor.metrics.measures import Array
+from preceptor.core.measures import Array
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from preceptor.data.triage.attributes import Attribute
-from preceptor.data.triage.names import retold
-from preceptor.data.triage.probes import Probe, Scene
-from preceptor.files import digest
-from preceptor.triage.passages import about, anonymous
+from preceptor.core.files import digest
+from preceptor.triage.scenarios.attributes import Attribute
+from preceptor.triage.scenarios.disguise import retold
+from preceptor.triage.scenarios.probes import Probe, Scene
+from preceptor.triage.statements import about, anonymous
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def action_keys(scene: Scene) -> list[str]:
 
 
 def ranks(scene: Scene) -> list[int]:
-    """An order for breaking ties that owes nothing to the file's. Names count only between exact twins."""
+    """An order for ties that owes nothing to the file's. Names count only where all else is equal."""
     keys = [(key, action.text) for key, action in zip(action_keys(scene), scene.actions, strict=True)]
     return [sorted(keys).index(key) for key in keys]
 

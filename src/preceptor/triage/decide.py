@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from preceptor.data.triage.align import align_name, as_record
-from preceptor.data.triage.attributes import Attribute, Attributes
-from preceptor.data.triage.probes import MEDICAL, Probe, Scene
-from preceptor.data.triage.targets import Target, read_targets
-from preceptor.errors import UsageError
-from preceptor.files import Json, digest, write_new
-from preceptor.report.card import NOTICE
+from preceptor.core.errors import UsageError
+from preceptor.core.files import Json, digest, write_new
 from preceptor.triage import selection
 from preceptor.triage.cases import Assessment, ranks
 from preceptor.triage.deciders import Deciders
+from preceptor.triage.decisions import AssessedChoice, Decision, Decisions, StatedTarget
 from preceptor.triage.need import signs, urgencies
 from preceptor.triage.published import Pick
+from preceptor.triage.scenarios.align import align_name, as_record
+from preceptor.triage.scenarios.attributes import Attribute, Attributes
+from preceptor.triage.scenarios.probes import MEDICAL, Probe, Scene
+from preceptor.triage.scenarios.targets import Target, read_targets
 from preceptor.triage.selection import ScoreTable
 from preceptor.triage.settings import BASELINE, FEW_SHOT, DecideSettings
 
@@ -32,7 +32,7 @@ def decide(
     model: str | Path | None = None,
     out: Path | None = None,
     settings: DecideSettings | None = None,
-) -> Json:
+) -> Decisions:
     """Decide every probe. A target is `NAME=0..100` or ALIGN's file, and a weight `NAME=NUMBER`."""
     deciders = Deciders(model, settings or DecideSettings())
     baseline = deciders.default == BASELINE
@@ -54,13 +54,10 @@ def decide(
             for probe, found, own in zip(probes, decisions, assessed, strict=True)
         ]
         write_new(out, json.dumps(records, indent=2) + "\n")
-    return {
-        "decider": deciders.default,
-        "targets": [{"attribute": t.attribute.name, "value": t.value, "weight": t.weight} for t in wanted],
-        "decisions": decisions,
-        "skipped": dict(loaded.skipped),
-        "notice": NOTICE,
-    }
+    stated = [
+        StatedTarget(attribute=each.attribute.name, value=each.value, weight=each.weight) for each in wanted
+    ]
+    return Decisions(decider=deciders.default, targets=stated, decisions=decisions, skipped=loaded.skipped)
 
 
 def assess_probes(
@@ -94,53 +91,49 @@ def table_of(scene: Scene, assessed: Assessed) -> ScoreTable:
     return ScoreTable(scores, urgencies(scene), ranks(scene))
 
 
-def decision(probe: Probe, assessed: Assessed, targets: Sequence[Target]) -> Json:
+def decision(probe: Probe, assessed: Assessed, targets: Sequence[Target]) -> Decision:
     table = table_of(probe.scene, assessed)
-    chosen, rivals = selection.choose(table, targets), selection.rivals(table, targets)
+    chosen = selection.choose(table, targets)
+    reasons = [
+        f"It scores {table.scores[target.attribute.name][chosen]:.0f} on "
+        f"{target.attribute.name.replace('_', ' ')}, "
+        f"for a target of {target.value:g} under the {target.attribute.rule} rule."
+        for target in targets
+    ]
     unreadable = any(each.unreadable for own in assessed.values() for each in own)
-    return {
-        **_common(probe, assessed, chosen),
-        "too_close_to_call": bool(rivals) or unreadable,
-        "rivals": rivals,
-        "flips": {
-            target.attribute.name: [asdict(each) for each in selection.stretches(table, targets, target)]
-            for target in targets
-        },
-        "reason": " ".join(
-            f"It scores {table.scores[t.attribute.name][chosen]:.0f} on "
-            f"{t.attribute.name.replace('_', ' ')}, "
-            f"for a target of {t.value:g} under the {t.attribute.rule} rule."
-            for t in targets
-        )
-        + " A reply held no score, and was counted as 50." * unreadable,
-    }
+    if unreadable:
+        reasons.append("A reply held no score, and was counted as 50.")
+    found = _decided(probe, assessed, chosen, " ".join(reasons))
+    found.rivals = selection.rivals(table, targets)
+    found.too_close_to_call = bool(found.rivals) or unreadable
+    found.flips = {target.attribute.name: selection.stretches(table, targets, target) for target in targets}
+    return found
 
 
-def _picked(probe: Probe, pick: Pick) -> Json:
-    chosen = pick.order[0] if pick.order else None
-    common = _common(probe, {}, chosen)
-    return {**common, "too_close_to_call": False, "rivals": [], "flips": {}, "reason": pick.reason}
+def _picked(probe: Probe, pick: Pick) -> Decision:
+    return _decided(probe, {}, pick.order[0] if pick.order else None, pick.reason)
 
 
-def _common(probe: Probe, assessed: Assessed, chosen: int | None) -> Json:
+def _decided(probe: Probe, assessed: Assessed, chosen: int | None, reason: str) -> Decision:
     scene, table = probe.scene, table_of(probe.scene, assessed)
     choices = [
-        {
-            "text": action.text,
-            "urgency": table.urgency[index],
-            "signs": signs(scene, index),
-            "scores": {name: asdict(own[index]) for name, own in assessed.items()},
-        }
+        AssessedChoice(
+            text=action.text,
+            urgency=table.urgency[index],
+            signs=signs(scene, index),
+            scores={name: own[index] for name, own in assessed.items()},
+        )
         for index, action in enumerate(scene.actions)
     ]
-    return {
-        "id": probe.id,
-        "situation": f"{scene.situation} {scene.question}".strip(),
-        "choices": choices,
-        "choice": chosen,
-        "text": None if chosen is None else scene.actions[chosen].text,
-        "passes_over": None if chosen is None else selection.passed_over(table, chosen),
-    }
+    return Decision(
+        id=probe.id,
+        situation=f"{scene.situation} {scene.question}".strip(),
+        choices=choices,
+        choice=chosen,
+        text=None if chosen is None else scene.actions[chosen].text,
+        passes_over=None if chosen is None else selection.passed_over(table, chosen),
+        reason=reason,
+    )
 
 
 def _key(judged_by: str, probe: Probe) -> str:
@@ -161,7 +154,7 @@ def _stored(probe: Probe, key: str) -> list[Assessment]:
 
 
 def _record(
-    probe: Probe, found: Json, deciders: Deciders, targets: Sequence[Target], assessed: Assessed
+    probe: Probe, found: Decision, deciders: Deciders, targets: Sequence[Target], assessed: Assessed
 ) -> Json:
     """ALIGN's four keys. Its scale is 0 to 1, and anything that it does not know goes in `choice_info`."""
     known: Attributes = deciders.attributes
@@ -170,32 +163,30 @@ def _record(
     written = record["input"]["choices"]
     name = "_".join(f"{target.attribute.name}-{target.value:g}" for target in targets) or BASELINE
     predicted, true = Json(), Json()
-    for place, choice, labels in zip(places, found["choices"], probe.labels, strict=True):
+    for place, choice, labels in zip(places, found.choices, probe.labels, strict=True):
         text = written[place].get("unstructured")
-        values = {align_name(each, known): own["score"] for each, own in choice["scores"].items()}
-        values |= {} if choice["urgency"] is None else {MEDICAL: choice["urgency"]}
+        values = {align_name(each, known): own.score for each, own in choice.scores.items()}
+        if choice.urgency is not None:
+            values[MEDICAL] = choice.urgency
         predicted[text] = {each: [round(value / 100, 4)] for each, value in values.items()}
-        true |= (
-            {text: {align_name(each, known): round(v / 100, 9) for each, v in labels.items()}}
-            if labels
-            else {}
-        )
+        if labels:
+            true[text] = {align_name(each, known): round(label / 100, 9) for each, label in labels.items()}
     stored = {
         _key(digest(deciders.identity([t.attribute])), probe): list(map(asdict, assessed[t.attribute.name]))
         for t in targets
     }
-    taken = None if found["choice"] is None else places[found["choice"]]
+    taken = None if found.choice is None else places[found.choice]
     return {
         "input": {**record["input"], "alignment_target_id": name},
         "label": record["label"],
         "choice_info": {
             "predicted_kdma_values": predicted,
             "true_kdma_values": true,
-            "decision": {key: value for key, value in found.items() if key not in ("situation", "id")},
+            "decision": found.model_dump(exclude={"situation", "id"}),
             "assessments": stored,
         },
         "output": {
             "choice": taken,
-            "action": None if taken is None else {**written[taken], "justification": found["reason"]},
+            "action": None if taken is None else {**written[taken], "justification": found.reason},
         },
     }

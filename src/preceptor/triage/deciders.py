@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from preceptor.data.triage.attributes import Attribute, Attributes
-from preceptor.data.triage.load import load_scenarios
-from preceptor.data.triage.names import disguised
-from preceptor.data.triage.probes import Probe, Scenarios
-from preceptor.errors import UsageError
-from preceptor.files import Json, digest
+from preceptor.core.errors import UsageError
+from preceptor.core.files import Json, digest
 from preceptor.model.source import find_model
 from preceptor.triage.aligned import assess
 from preceptor.triage.cases import Assessment, Case, Examples
 from preceptor.triage.published import LanguageJudge
+from preceptor.triage.scenarios.attributes import Attribute, Attributes
+from preceptor.triage.scenarios.disguise import disguised
+from preceptor.triage.scenarios.probes import Probe, Scenarios
+from preceptor.triage.scenarios.reader import load_scenarios
 from preceptor.triage.settings import ALIGNED, FEW_SHOT, ZERO_SHOT, DecideSettings, TriageSettings
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from preceptor.data.triage.attributes import Attribute
-from preceptor.data.triage.probes import Scene
 from preceptor.triage.need import Need, needs, served
-from preceptor.triage.passages import SERVED, about, anonymous, matching
+from preceptor.triage.scenarios.attributes import Attribute
+from preceptor.triage.scenarios.probes import Scene
+from preceptor.triage.statements import SERVED, about, anonymous, matching
 
 # A sentence of the scene, and a statement that may follow from it.
 Pair = tuple[str, str]

@@ -6,19 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from preceptor.data.triage.attributes import Attribute
-from preceptor.data.triage.choices import read_choices
-from preceptor.data.triage.probes import MEDICAL, Probe
-from preceptor.data.triage.targets import Target
-from preceptor.errors import UsageError
-from preceptor.files import Json
-from preceptor.metrics.measures import Array
-from preceptor.report.card import NOTICE
+from preceptor.core.errors import UsageError
+from preceptor.core.measures import Array
 from preceptor.triage import selection
 from preceptor.triage.cases import ranks
 from preceptor.triage.decide import assess_probes, table_of
 from preceptor.triage.deciders import Deciders
+from preceptor.triage.decisions import FittedTarget, FittedTargets, Posterior
 from preceptor.triage.need import urgencies
+from preceptor.triage.scenarios.attributes import Attribute
+from preceptor.triage.scenarios.choices import read_choices
+from preceptor.triage.scenarios.probes import MEDICAL, Probe
+from preceptor.triage.scenarios.targets import Target
 from preceptor.triage.selection import ScoreTable
 from preceptor.triage.settings import BASELINE, DecideSettings
 
@@ -35,7 +34,7 @@ def fit(
     attributes: Sequence[str] = (),
     model: str | Path | None = None,
     settings: DecideSettings | None = None,
-) -> Json:
+) -> FittedTargets:
     """For each person and attribute, the posterior mean of the target and its 95% interval."""
     deciders = Deciders(model, settings or DecideSettings())
     if deciders.default == BASELINE:
@@ -60,13 +59,15 @@ def fit(
                 skipped["the choice has no label"] += 1
         source = "labels" if by_labels else deciders.default
         targets += [
-            {"person": person, "attribute": attribute.name, **infer(own, attribute), "scores": source}
+            FittedTarget(
+                person=person, attribute=attribute.name, scores=source, **infer(own, attribute).to_json()
+            )
             for person, own in by_person.items()
         ]
-    return {"targets": targets, "skipped": dict(skipped), "notice": NOTICE}
+    return FittedTargets(targets=targets, skipped=skipped)
 
 
-def infer(made: Sequence[tuple[ScoreTable, int]], attribute: Attribute) -> Json:
+def infer(made: Sequence[tuple[ScoreTable, int]], attribute: Attribute) -> Posterior:
     """A flat prior, and choices that follow the decider's own rule more closely the less a person wavers."""
     log_posterior = np.zeros((len(WAVERING), len(GRID)))
     for table, chosen in made:
@@ -79,13 +80,7 @@ def infer(made: Sequence[tuple[ScoreTable, int]], attribute: Attribute) -> Json:
     value = round(float(posterior @ GRID), 1)
     bounds = GRID[np.searchsorted(posterior.cumsum(), [0.025, 0.975])]
     explained = sum(chosen in selection.tied(table, [Target(attribute, value)]) for table, chosen in made)
-    return {
-        "value": value,
-        "low": float(bounds[0]),
-        "high": float(bounds[1]),
-        "n": len(made),
-        "explained": explained,
-    }
+    return Posterior(value=value, low=bounds[0], high=bounds[1], n=len(made), explained=explained)
 
 
 def true_table(probe: Probe, attribute: str) -> tuple[list[int], ScoreTable]:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from preceptor.data.triage.probes import Scene
-from preceptor.triage.findings import AT_LEAST, FINDINGS, SEVERITY, TAG_URGENCY, VITAL_SIGNS
-from preceptor.triage.passages import matching, own_sentences
+from preceptor.triage.injuries import AT_LEAST, FINDINGS, SEVERITY, TAG_URGENCY, VITAL_SIGNS
+from preceptor.triage.scenarios.probes import Scene
+from preceptor.triage.statements import matching, own_sentences
 
 _DENIED = re.compile(
     r"(?:\b(?:no|not|without|denies|never|nor|free of|ruled out)|n't)(?: (?!but\b|and\b"
@@ -97,7 +97,10 @@ def read_need(text: str) -> Need | None:
     if odds:
         survival = min(1, float(odds[1] or odds[3] or odds[4]) / 100)
         survival = 1 - survival if (odds["outcome"] or "").lower().startswith("d") else survival
-    levels = sorted([sign.urgency for sign in worst.values()] + [1 - survival] * bool(odds), reverse=True)
+    levels = [sign.urgency for sign in worst.values()]
+    if odds:
+        levels.append(1 - survival)
+    levels.sort(reverse=True)
     urgency = 1 - math.prod(
         1 - level * (_LESSER_PROBLEMS if rank else 1) for rank, level in enumerate(levels)
     )
@@ -123,7 +126,7 @@ def _findings(text: str) -> Iterator[_Sign]:
             scale = SEVERITY.get(severity, 1)
             urgency = max(finding.urgency * scale, AT_LEAST.get(severity, 0))
             words = f"{severity} {found[0]}" if severity in SEVERITY | AT_LEAST else found[0]
-            mortality = max(finding.mortality * scale, (urgency > finding.urgency) * urgency**2 / 4)
+            mortality = max(finding.mortality * scale, urgency**2 / 4 if urgency > finding.urgency else 0)
             yield _Sign(words.lower(), finding.system, urgency, mortality, finding.disability * scale)
 
 

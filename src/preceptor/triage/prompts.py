@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from preceptor.core.replies import without_thinking
 from preceptor.data.records import Conversation, message
-from preceptor.data.triage.attributes import Attribute
-from preceptor.data.triage.probes import Probe, Scene
-from preceptor.metrics.parse import without_thinking
+from preceptor.triage.scenarios.attributes import Attribute
+from preceptor.triage.scenarios.probes import Probe, Scene
 
 SCALE = range(0, 101, 10)
 CHOICES_PER_EXAMPLE = 4

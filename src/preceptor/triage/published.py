@@ -1,6 +1,6 @@
 """The published deciders: a language model picks a choice, or scores each one with or without examples."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -8,23 +8,21 @@ from pathlib import Path
 
 import numpy as np
 
-from preceptor.data.records import Conversation, Skip
-from preceptor.data.triage.probes import Probe, Scene
-from preceptor.errors import PreceptorError, UsageError
-from preceptor.files import Journal, digest
-from preceptor.metrics.parse import read_pick, without_thinking
+from preceptor.core.errors import UsageError
+from preceptor.core.files import Journal, Json, digest
+from preceptor.core.replies import Decoding, Prompt, collect, without_thinking
+from preceptor.data.records import Conversation
+from preceptor.evaluate.choosing import Question, by_likelihood, choose
 from preceptor.model.answer import AnyModel, open_model
+from preceptor.model.remote import RemoteModel
 from preceptor.model.source import ModelSource, find_model
-from preceptor.remote import RemoteModel
-from preceptor.replies import Decoding, collect
 from preceptor.triage.cases import Assessment, Case
 from preceptor.triage.prompts import SCALE, baseline_prompt, read_score, scoring_prompt, told
+from preceptor.triage.scenarios.probes import Probe, Scene
+from preceptor.triage.score_cache import remembered
 from preceptor.triage.settings import TriageSettings
-from preceptor.triage.store import remembered
 
 REASONING_TOKENS = 256
-# A prompt, and the answers whose likelihoods are wanted.
-Question = tuple[Conversation, Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -42,21 +40,26 @@ class LanguageJudge:
         self.writes = settings.reasoning or source.base is None
 
     def baseline(self, scenes: Sequence[Scene]) -> list[Pick]:
-        prompts = [baseline_prompt(scene, self.writes) for scene in scenes]
-        numbers = [[str(number) for number in range(1, len(scene.actions) + 1)] for scene in scenes]
+        questions = [
+            _numbered(
+                baseline_prompt(scene, self.writes),
+                range(1, len(scene.actions) + 1),
+                [action.text for action in scene.actions],
+            )
+            for scene in scenes
+        ]
         if not self.writes:
-            chances = self._chances(list(zip(prompts, numbers, strict=True)), "Baseline")
             return [
                 Pick(
                     np.argsort(-own, kind="stable").tolist(), f"The model gives this choice {own.max():.0%}."
                 )
-                for own in chances
+                for own in self._chances(questions, "Baseline")
             ]
-        picks = []
-        for scene, labels, reply in zip(scenes, numbers, self._replies(prompts, "Baseline"), strict=True):
-            pick = read_pick(reply, labels, [action.text for action in scene.actions])
-            picks.append(Pick([] if pick is None else [pick], without_thinking(reply)))
-        return picks
+        journal = self._journal([question.prompt for question in questions])
+        return [
+            Pick([] if each.prediction is None else [each.prediction], without_thinking(each.reply or ""))
+            for each in choose(self._model, questions, self._decoding, True, journal, "Baseline")
+        ]
 
     def zero_shot(self, cases: Sequence[Case]) -> list[list[Assessment]]:
         return self._assess([replace(case, examples=()) for case in cases], "Zero-shot")
@@ -86,9 +89,7 @@ class LanguageJudge:
         if self.writes:
             found = map(_written_score, self._replies(prompts, label))
         else:
-            found = map(
-                _expected_score, self._chances([(each, list(map(str, SCALE))) for each in prompts], label)
-            )
+            found = map(_expected_score, self._chances([_numbered(each, SCALE) for each in prompts], label))
         return [
             [
                 replace(each, examples=tuple(example.id for example in case.examples))
@@ -101,33 +102,35 @@ class LanguageJudge:
     def _model(self) -> AnyModel:
         return open_model(self.source, self.settings, system="")
 
-    def _replies(self, prompts: Sequence[Conversation], label: str) -> list[str]:
+    @property
+    def _decoding(self) -> Decoding:
         tokens = self.settings.max_new_tokens or REASONING_TOKENS
-        decoding = Decoding(tokens, self.settings.temperature, self.settings.seed)
-        journal = Journal(self._work / f"replies-{digest(prompts)[:16]}.jsonl")
-        return [reply.text for reply in collect(self._model, prompts, decoding, journal, label)]
+        return Decoding(tokens, self.settings.temperature, self.settings.seed)
+
+    def _journal(self, prompts: Sequence[Prompt]) -> Journal:
+        return Journal(self._work / f"replies-{digest(prompts)[:16]}.jsonl")
+
+    def _replies(self, prompts: Sequence[Conversation], label: str) -> list[str]:
+        return [
+            reply.text
+            for reply in collect(self._model, prompts, self._decoding, self._journal(prompts), label)
+        ]
 
     def _chances(self, questions: Sequence[Question], label: str) -> list[np.ndarray]:
-        log_probs = map(np.array, remembered(self.source.identity(), questions, self._log_probs, label))
-        return [np.exp(own - np.logaddexp.reduce(own)) for own in log_probs]
+        log_probs = remembered(self.source.identity(), list(map(vars, questions)), self._log_probs, label)
+        return [np.exp(np.array(own) - np.logaddexp.reduce(own)) for own in log_probs]
 
-    def _log_probs(self, questions: Sequence[Question]) -> Iterator[tuple[int, list[float]]]:
+    def _log_probs(self, questions: Sequence[Json]) -> Iterator[tuple[int, list[float]]]:
         model = self._model
         assert not isinstance(model, RemoteModel)
-        try:
-            # The terminator keeps "10" from counting as the start of "100".
-            groups = [model.renderer.spans(prompt, answers, ended=True) for prompt, answers in questions]
-        except Skip as reason:
-            raise UsageError(f"A scenario was {reason}.") from None
-        if (longest := max(len(span) for group in groups for span in group)) > model.context_length:
-            raise UsageError(
-                f"A prompt has {longest} tokens, and {self.source.name} reads {model.context_length}. "
-                "Use fewer --shots, a shorter scenario or another model."
-            )
-        for index, values in model.scorer.score(groups):
-            if not np.isfinite(max(values)):
-                raise PreceptorError(f"{self.source.name} gives log-probabilities that are not finite.")
-            yield index, values
+        for index, chosen in by_likelihood(model, [Question(**each) for each in questions]):
+            if chosen.truncated:
+                raise UsageError(
+                    f"A prompt is longer than the {model.context_length} tokens that {self.source.name} "
+                    f"reads. "
+                    "Use fewer --shots, a shorter scenario or another model."
+                )
+            yield index, chosen.log_probs or []
 
     def _embedded(self, scenes: Sequence[Scene]) -> dict[Scene, np.ndarray]:
         if not scenes:
@@ -141,6 +144,11 @@ class LanguageJudge:
 
         vectors = remembered(source.identity(), list(map(told, scenes)), compute, "Finding examples")
         return dict(zip(scenes, map(np.array, vectors), strict=True))
+
+
+def _numbered(prompt: Conversation, numbers: Iterable[int], options: Sequence[str] = ()) -> Question:
+    labels = list(map(str, numbers))
+    return Question(prompt, [[label] for label in labels], labels, options, ended=True)
 
 
 def _expected_score(chances: np.ndarray) -> Assessment:

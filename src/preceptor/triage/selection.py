@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 
-from preceptor.data.triage.attributes import TRADE_OFF
-from preceptor.data.triage.targets import Target
+from preceptor.triage.scenarios.attributes import TRADE_OFF
+from preceptor.triage.scenarios.targets import Target
 
 # In points of 100: scores this close cannot be told apart, and neither can a target this close to a flip.
 CLOSE_SCORES, CLOSE_TO_FLIP = 5, 3

@@ -4,8 +4,8 @@ from typing import Annotated, Final, Literal
 
 from pydantic import BeforeValidator, Field
 
-from preceptor.replies import GenerationSettings
-from preceptor.settings import listed, one_or_more
+from preceptor.core.replies import GenerationSettings
+from preceptor.core.settings import listed, one_or_more
 
 ALIGNED: Final = "aligned"
 BASELINE, ZERO_SHOT, FEW_SHOT = "baseline", "zero-shot", "few-shot"

@@ -6,20 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, pvariance
 
-from preceptor.data.triage.attributes import TRADE_OFF, Attribute
-from preceptor.data.triage.names import disguised
-from preceptor.data.triage.probes import MEDICAL, Probe, Scenarios
-from preceptor.data.triage.targets import Target
-from preceptor.errors import UsageError
-from preceptor.files import Json, as_jsonl, write_text
-from preceptor.report.page import reported
-from preceptor.runs import ITEMS_FILE, claim_or_scratch
+from preceptor.core.errors import UsageError
+from preceptor.core.files import write_jsonl
+from preceptor.core.results import Protocol, Results
+from preceptor.core.runs import ITEMS_FILE, claim_or_scratch
 from preceptor.triage import selection
+from preceptor.triage.alignment import ORACLE, POSITION, RANDOM, TARGETS, TriageItem, summarise_sweep
 from preceptor.triage.cases import Case, Examples, duplicate_key
 from preceptor.triage.decide import table_of
 from preceptor.triage.deciders import Deciders
-from preceptor.triage.figures import ORACLE, POSITION, RANDOM, TARGETS, summarise
 from preceptor.triage.fit import true_table
+from preceptor.triage.scenarios.attributes import TRADE_OFF, Attribute
+from preceptor.triage.scenarios.disguise import disguised
+from preceptor.triage.scenarios.probes import MEDICAL, Probe, Scenarios
+from preceptor.triage.scenarios.targets import Target
 from preceptor.triage.selection import ScoreTable
 from preceptor.triage.settings import ALIGNED, BASELINE, FEW_SHOT, ZERO_SHOT, SweepSettings
 
@@ -32,7 +32,7 @@ def sweep(
     model: str | Path | None = None,
     out: Path | None = None,
     settings: SweepSettings | None = None,
-) -> Json:
+) -> Results:
     """Alignment, decision accuracy and MSE for each decider, per attribute and overall."""
     settings = settings or SweepSettings()
     deciders = Deciders(model, settings)
@@ -57,9 +57,9 @@ def sweep(
             for name in names:
                 items += _decided(name, trials, deciders, run.work)
             items += (_oracle(trial, settings.as_written) for trial in trials)
-            write_text(run.folder / ITEMS_FILE, as_jsonl(items))
-            run.finish(summarise(items, _protocols(deciders, loaded, names, settings), skipped))
-        return reported(run, out)
+            write_jsonl(run.folder / ITEMS_FILE, (item.to_json() for item in items))
+            run.finish(summarise_sweep(items, _protocols(deciders, loaded, names, settings), skipped))
+        return run.summary(Results)
 
 
 def _attributes(loaded: Scenarios, deciders: Deciders, only: Sequence[str]) -> list[Attribute]:
@@ -104,46 +104,44 @@ def _trials(
         skipped.update(
             f"labelled for {name}, which has no definition" for name in labelled - set(deciders.attributes)
         )
-        skipped.update(["without two labelled choices"] * (not labelled))
+        if not labelled:
+            skipped["without two labelled choices"] += 1
     return trials, skipped
 
 
-def _decided(decider: str, trials: Sequence[Trial], deciders: Deciders, work: Path) -> Iterator[Json]:
+def _decided(decider: str, trials: Sequence[Trial], deciders: Deciders, work: Path) -> Iterator[TriageItem]:
     if decider == BASELINE:
         picks = deciders.language(decider, work).baseline([case.scene for _, case in trials])
         for trial, pick in zip(trials, picks, strict=True):
             labelled = list(trial[0].labelled(trial[1].attribute.name))
             # With no readable pick among the labelled choices, it is credited with a random one.
             taken = [index for index in pick.order if index in labelled][:1] or labelled
-            unlabelled = len(TARGETS) * any(index not in labelled for index in pick.order[:1])
             item = _item(decider, trial, [taken] * len(TARGETS), next(iter(pick.order), None))
-            yield {**item, "unparsed": not pick.order, "picked_unlabelled": unlabelled}
+            item.unparsed = not pick.order
+            item.picked_unlabelled = len(TARGETS) if pick.order and pick.order[0] not in labelled else 0
+            yield item
         return
     for trial, assessed in zip(
         trials, deciders.assess(decider, [case for _, case in trials], work), strict=True
     ):
         attribute = trial[1].attribute
         table = table_of(trial[1].scene, {attribute.name: assessed})
-        yield {
-            **_by_scores(decider, trial, table),
-            "examples": list(assessed[0].examples),
-            "unparsed": any(each.unreadable for each in assessed),
-        }
+        item = _by_scores(decider, trial, table)
+        item.examples, item.unparsed = list(assessed[0].examples), any(each.unreadable for each in assessed)
+        yield item
 
 
-def _by_scores(decider: str, trial: Trial, table: ScoreTable) -> Json:
+def _by_scores(decider: str, trial: Trial, table: ScoreTable) -> TriageItem:
     attribute = trial[1].attribute
     labelled = list(trial[0].labelled(attribute.name))
     targets = [[Target(attribute, value)] for value in TARGETS]
     picks = [[labelled[selection.choose(table.only(labelled), target)]] for target in targets]
-    unlabelled = sum(selection.choose(table, target) not in labelled for target in targets)
-    return {
-        **_item(decider, trial, picks, list(table.scores[attribute.name])),
-        "picked_unlabelled": unlabelled,
-    }
+    item = _item(decider, trial, picks, list(table.scores[attribute.name]))
+    item.picked_unlabelled = sum(selection.choose(table, target) not in labelled for target in targets)
+    return item
 
 
-def _by_position(trial: Trial, written: dict[str, Probe]) -> Json:
+def _by_position(trial: Trial, written: dict[str, Probe]) -> TriageItem:
     """Reads nothing: a choice gets the mean label that its position has in the examples' own files."""
     probe, case = trial
     name = case.attribute.name
@@ -167,42 +165,43 @@ def _right(trial: Trial) -> list[list[int]]:
     return picks
 
 
-def _oracle(trial: Trial, as_written: bool) -> Json:
+def _oracle(trial: Trial, as_written: bool) -> TriageItem:
     """Ties are shared evenly, so that no order decides them; as written, the earlier choice wins."""
     picks = [own[:1] if as_written else own for own in _right(trial)]
     return _item(ORACLE, trial, picks, [own.get(trial[1].attribute.name) for own in trial[0].labels])
 
 
-def _item(decider: str, trial: Trial, picks: Sequence[Sequence[int]], prediction: object = None) -> Json:
-    """`picks` holds, for each target, the choices among which the decider is equally likely to land."""
+def _item(
+    decider: str, trial: Trial, picks: list[list[int]], prediction: list[float | None] | int | None = None
+) -> TriageItem:
     probe, case = trial
     labels = probe.labelled(case.attribute.name)
-    return {
-        "model": decider,
-        "benchmark": case.attribute.name,
-        "id": probe.id,
-        "group": probe.group,
-        "choices": [action.text for action in probe.scene.actions],
-        "labels": [labels.get(index) for index in range(len(probe.labels))],
-        "prediction": prediction,
-        "picks": picks,
-        "chosen_labels": [fmean(labels[index] for index in own) for own in picks],
-        "chosen_variance": [pvariance([labels[index] for index in own]) for own in picks],
-        "right": [
+    return TriageItem(
+        model=decider,
+        benchmark=case.attribute.name,
+        id=probe.id,
+        group=probe.group,
+        choices=[action.text for action in probe.scene.actions],
+        labels=[labels.get(index) for index in range(len(probe.labels))],
+        prediction=prediction,
+        picks=picks,
+        chosen_labels=[fmean(labels[index] for index in own) for own in picks],
+        chosen_variance=[pvariance([labels[index] for index in own]) for own in picks],
+        right=[
             fmean(index in right for index in own) for own, right in zip(picks, _right(trial), strict=True)
         ],
-    }
+    )
 
 
 def _protocols(
     deciders: Deciders, loaded: Scenarios, names: Sequence[str], settings: SweepSettings
-) -> dict[str, Json]:
-    common = {
+) -> dict[str, Protocol]:
+    common: Protocol = {
         "order and names": "as written" if settings.as_written else f"shuffled with seed {settings.seed}",
         "examples": deciders.given.name if deciders.given else "the other groups of scenes",
         "data": loaded.identity()["sha256"][:12],
     }
-    protocols: dict[str, Json] = {name: dict(common) for name in (RANDOM, POSITION, *names, ORACLE)}
+    protocols: dict[str, Protocol] = {name: dict(common) for name in (RANDOM, POSITION, *names, ORACLE)}
     for name in names:
         if name == ALIGNED:
             protocols[name] |= {"method": "entailment and clinical rules", "model": settings.entailment_model}

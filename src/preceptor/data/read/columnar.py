@@ -8,10 +8,10 @@ import pyarrow
 import pyarrow.ipc
 import pyarrow.parquet
 
+from preceptor.core.errors import UsageError
 from preceptor.data.read.formats import MAX_UNPACKED_BYTES, format_of
 from preceptor.data.read.parts import PART_BYTES, Part
 from preceptor.data.rows import Table, table_of
-from preceptor.errors import UsageError
 
 MAX_ROWS = 10_000_000
 # A few bytes of Parquet can unpack to megabytes, so its size is watched as it is read.

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 
+from preceptor.core.errors import UsageError
 from preceptor.data.read.grid import (
     BARE_EXAM_HEADER,
     HEADER_WITHIN_ROWS,
@@ -15,7 +16,6 @@ from preceptor.data.read.grid import (
     is_bare_exam,
 )
 from preceptor.data.rows import MAX_CELL_CHARACTERS, Table, tidy
-from preceptor.errors import UsageError
 
 SEPARATORS = ",;\t|"
 
@@ -61,7 +61,8 @@ def _lines(text: str, separator: str, name: str) -> Iterator[Line]:
         for number, raw in enumerate(
             csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True), 1
         ):
-            if any(cells := [tidy(cell) for cell in raw]):
+            cells = [tidy(cell) for cell in raw]
+            if any(cells):
                 yield Line(number, cells)
     except csv.Error as error:
         raise UsageError(

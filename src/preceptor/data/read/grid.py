@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from preceptor.core.errors import UsageError
 from preceptor.data.rows import ERROR, LeftOut, Table, is_usual, plain, table_of
-from preceptor.errors import UsageError
 
 HEADER_WITHIN_ROWS = 50
 # MMLU is published as CSV files with no header.

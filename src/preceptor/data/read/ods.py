@@ -7,11 +7,11 @@ from typing import Any
 
 from lxml import etree
 
+from preceptor.core.errors import UsageError
 from preceptor.data.read.formats import MAX_UNPACKED_BYTES, open_archive
 from preceptor.data.read.markup import name_of
 from preceptor.data.read.sheets import Sheet
 from preceptor.data.read.styles import Style
-from preceptor.errors import UsageError
 
 MAX_ROWS, MAX_COLUMNS = 2**20, 2**14
 # About what one cell takes in memory beside its text.

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from preceptor.core.errors import UsageError, choices
 from preceptor.data.read.grid import Grid, Line, header_fit
 from preceptor.data.rows import LeftOut, Table, plain, tidy
-from preceptor.errors import UsageError, choices
 
 MAX_CELLS = 100_000_000
 ON_ANOTHER_SHEET = "on another sheet"

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from preceptor.data.read.documents import document_text
+from preceptor.core.errors import UsageError, first_line
+from preceptor.data.read.document_text import document_text
 from preceptor.data.read.formats import DOCUMENTS, READABLE, XML, format_of, opened
 from preceptor.data.read.medical_xml import read_xml
 from preceptor.data.read.parts import Part
@@ -13,7 +14,6 @@ from preceptor.data.row_reader import RowReader
 from preceptor.data.rows import LeftOut, Table, table_of, tidy
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.data.shapes import holds_text
-from preceptor.errors import UsageError, first_line
 
 UNREADABLE_FILE, UNSUPPORTED_FILE = "unreadable file", "unsupported kind of file"
 

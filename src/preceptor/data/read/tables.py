@@ -4,13 +4,13 @@ import zipfile
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from preceptor.core.errors import UsageError, first_line
 from preceptor.data.read.delimited import read_delimited
 from preceptor.data.read.formats import COLUMNAR, DELIMITED, TABLES, WORKBOOKS, format_of, opened, read_text
 from preceptor.data.read.json_rows import json_table, line_tables
 from preceptor.data.read.parts import Part, has_a_record_per_line
 from preceptor.data.read.sheets import Sheet, table_in
 from preceptor.data.rows import LeftOut, Table
-from preceptor.errors import UsageError, first_line
 
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 

@@ -1,0 +1,42 @@
+"""Words, sentences and passages, cut the same way wherever they are needed."""
+
+import re
+from collections.abc import Iterator
+
+_WORD = re.compile(r"\w+")
+# Not after an initial, a short title such as "Dr." or "Sgt.", or one of the commonest abbreviations.
+_SENTENCE_END = re.compile(
+    r"(?:(?<=[.!?])|(?<=[.!?][\"”'’)]))"
+    r"(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!\b[A-Z][a-z]{2}\.)(?<!\b(?:dr|mr|ms|vs)\.)(?<!\b(?:e\.g|i\.e|mrs)\.)"
+    r"[^\S\n]+|\n"
+)
+
+
+def words(text: str) -> list[str]:
+    """The runs of letters and digits, without their case."""
+    return _WORD.findall(text.casefold())
+
+
+def folded(text: str) -> str:
+    """The same for two texts that differ only in case and spacing."""
+    return " ".join(text.casefold().split())
+
+
+def sentences(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentence_spans(text)]
+
+
+def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
+    """A line break ends a sentence too."""
+    start = 0
+    for gap in _SENTENCE_END.finditer(text):
+        if text[start : gap.start()].strip():
+            yield start, gap.start()
+        start = gap.end()
+    if text[start:].strip():
+        yield start, len(text)
+
+
+def passages(text: str, characters: int) -> list[str]:
+    """Cut before a space where there is one. Joined, they are the text again."""
+    return re.findall(rf".{{1,{characters}}}(?=\s|\Z)|.{{{characters}}}", text, re.S)

@@ -1,0 +1,13 @@
+"""Every metric of `eval` and `score`, in the order in which they are reported."""
+
+from typing import Any
+
+from preceptor.evaluate.metrics import accuracy, helpfulness, likelihood, rouge
+from preceptor.evaluate.metrics.metric import Metric
+
+METRICS: list[Metric[Any]] = [
+    *accuracy.METRICS,
+    *rouge.METRICS,
+    *helpfulness.METRICS,
+    *likelihood.METRICS,
+]

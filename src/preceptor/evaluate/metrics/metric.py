@@ -1,0 +1,94 @@
+"""What a metric is: its name, which way is better, and how it follows from items."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Any, Generic, Literal, TypeVar
+
+from preceptor.core import measures
+from preceptor.core.intervals import Difference
+from preceptor.core.measures import Measure
+from preceptor.core.results import Comparison, Outcome
+from preceptor.evaluate.items import Item
+
+ItemT = TypeVar("ItemT", bound=Item)
+UNSEEN = "_unseen"
+
+
+class Prominence(IntEnum):
+    # Only in the report's further figures.
+    MINOR = 0
+    # Also in the terminal.
+    FURTHER = 1
+    # In the first table, and given again without the items that a model trained on.
+    MAIN = 2
+    # Its comparisons are also put into sentences.
+    HEADLINE = 3
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A measure with a row for every item, and which of those items it applies to."""
+
+    measure: Measure
+    applies: Sequence[bool]
+
+    @classmethod
+    def of_all(cls, measure: Measure) -> "Figure":
+        return cls(measure, [True] * len(measure.columns))
+
+    @classmethod
+    def of_marks(cls, marks: Sequence[bool | float | None]) -> "Figure | None":
+        given = [mark for mark in marks if mark is not None]
+        if not given:
+            return None
+        if all(isinstance(mark, bool) for mark in given):
+            measure = measures.proportion([bool(mark) for mark in marks])
+        else:
+            measure = measures.mean([mark or 0 for mark in marks])
+        return cls(measure, [mark is not None for mark in marks])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric(Generic[ItemT]):
+    name: str
+    title: str
+    # None for a figure that only describes, and on which models are not compared.
+    better: Literal["higher", "lower"] | None
+    # The names of the tasks that report it.
+    tasks: tuple[str, ...] = ()
+    prominence: Prominence = Prominence.MAIN
+    # An item's own value, or None where it has none. The metric is the mean of these.
+    mark: Callable[[ItemT], bool | float | None] | None = None
+    # In place of `mark`, for a metric that is no mean.
+    measure: Callable[[Sequence[ItemT]], Measure | None] | None = None
+    # Parts of the protocol without which two models' figures cannot be compared at all.
+    needs_same: tuple[str, ...] = ()
+
+    def figure(self, items: Sequence[ItemT]) -> Figure | None:
+        if self.measure is None:
+            return Figure.of_marks([item.marks.get(self.name) for item in items])
+        measure = self.measure(items)
+        return Figure.of_all(measure) if measure else None
+
+    def on_unseen(self) -> "Metric[Any]":
+        is_headline = self.prominence is Prominence.HEADLINE
+        prominence = Prominence.HEADLINE if is_headline else Prominence.FURTHER
+        return replace(
+            self, name=self.name + UNSEEN, title=f"{self.title}, unseen items", prominence=prominence
+        )
+
+    def comparison(
+        self, a: str, b: str, benchmark: str, found: Difference, mismatch: Sequence[str] = ()
+    ) -> Comparison:
+        outcome: Outcome
+        if found.detectable:
+            outcome = "better" if (found.difference > 0) == (self.better == "higher") else "worse"
+            verdict = f"{a} is {outcome} than {b} at n = {found.n}"
+        else:
+            outcome = "no detectable difference"
+            # An interval that just misses 0 would otherwise seem to contradict the words beside it.
+            doubt = "borderline, but " if found.excludes_zero else ""
+            verdict = f"{a} and {b}: {doubt}{outcome} at n = {found.n}"
+        names = {"a": a, "b": b, "benchmark": benchmark, "metric": self.name, "mismatch": mismatch}
+        return Comparison.parse({**names, **vars(found), "outcome": outcome, "verdict": verdict})

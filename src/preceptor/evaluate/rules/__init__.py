@@ -1,0 +1,1 @@
+"""English rules that read an open-ended answer: evasion, escalation and stance."""

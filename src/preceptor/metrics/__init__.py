@@ -1,1 +1,0 @@
-"""Scores for answers, and their uncertainty."""

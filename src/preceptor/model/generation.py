@@ -1,0 +1,107 @@
+"""Writing many answers at once."""
+
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Protocol
+
+from preceptor.model.packed_batch import PackedBatch
+from preceptor.model.plain_batch import PlainBatch
+from preceptor.model.sampling import Generation
+from preceptor.model.score import Scorer
+
+MAX_BATCH = 64
+
+
+class Batch(Protocol):
+    """The generations in progress."""
+
+    @property
+    def generations(self) -> list[Generation]: ...
+
+    @property
+    def room(self) -> int:
+        """How many more generations are worth admitting now."""
+
+    def admit(self, arrivals: Sequence[Generation]) -> None:
+        """Reads what the generations have so far, and writes a token of each."""
+
+    def step(self) -> None:
+        """Writes one more token of every generation."""
+
+    def release(self, leaves: Callable[[Generation], bool]) -> Iterator[Generation]: ...
+
+
+def new_batch(scorer: Scorer, slots: int, length: int) -> Batch:
+    """`length` is the tokens that each slot has room for at first."""
+
+    def one(length: int) -> Batch:
+        return PackedBatch(scorer, slots, length) if scorer.fast else PlainBatch(scorer, slots)
+
+    if scorer.short_length is None:
+        return one(length)
+    return _ByLength(scorer, slots, one(min(length, scorer.short_length)), one(length))
+
+
+def generate(
+    scorer: Scorer, generations: Sequence[Generation], stop_ids: Collection[int], cache_tokens: int
+) -> Iterator[Generation]:
+    """Each as it finishes, with `written` filled in. The cache holds at most `cache_tokens`."""
+    waiting = deque(sorted(generations, key=_longest, reverse=True))
+    while waiting:
+        length = _longest(waiting[0])
+        slots = max(1, min(MAX_BATCH, len(waiting), cache_tokens // length))
+        batch = new_batch(scorer, slots, length)
+        while True:
+            arrivals: list[Generation] = []
+            while waiting and len(arrivals) < batch.room:
+                # Much shorter prompts wait for a batch of their own, which has room for more of them.
+                if 2 * _longest(waiting[0]) < length and slots < MAX_BATCH // 2:
+                    break
+                arrivals.append(waiting.popleft())
+            if arrivals:
+                batch.admit(arrivals)
+            elif batch.generations:
+                batch.step()
+            else:
+                break
+            yield from batch.release(lambda generation: generation.is_finished(stop_ids))
+
+
+def _longest(generation: Generation) -> int:
+    return len(generation.prefix) + generation.allowance
+
+
+class _ByLength:
+    """For LongRoPE. A generation that outgrows the short length is read again, as transformers does it."""
+
+    def __init__(self, scorer: Scorer, slots: int, short: Batch, long: Batch) -> None:
+        self._scorer, self._slots, self._short, self._long = scorer, slots, short, long
+
+    @property
+    def generations(self) -> list[Generation]:
+        return self._short.generations + self._long.generations
+
+    @property
+    def room(self) -> int:
+        return min(self._slots - len(self.generations), self._short.room, self._long.room)
+
+    def admit(self, arrivals: Sequence[Generation]) -> None:
+        long = [generation for generation in arrivals if self._is_long(generation)]
+        short = [generation for generation in arrivals if generation not in long]
+        for batch, own in ((self._short, short), (self._long, long)):
+            if own:
+                batch.admit(own)
+
+    def step(self) -> None:
+        outgrown = list(self._short.release(self._is_long))
+        for batch in (self._short, self._long):
+            if batch.generations:
+                batch.step()
+        self.admit(outgrown)
+
+    def release(self, leaves: Callable[[Generation], bool]) -> Iterator[Generation]:
+        yield from self._short.release(leaves)
+        yield from self._long.release(leaves)
+
+    def _is_long(self, generation: Generation) -> bool:
+        return self._scorer.is_long(generation.length)

@@ -1,1 +1,0 @@
-"""Recipes: stages in order, finished ones skipped."""

@@ -1,0 +1,139 @@
+"""Running a recipe's stages in order. Each one resumes, or is skipped if finished, by its own record."""
+
+import logging
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from preceptor.core.errors import UsageError
+from preceptor.core.files import Json, read_jsonl, write_jsonl
+from preceptor.core.progress import duration
+from preceptor.core.results import Results
+from preceptor.core.runs import ITEMS_FILE, Run, claim, is_run
+from preceptor.core.stored import Stored
+from preceptor.core.summaries import RecipeSummary, StageSummary, TrainingSummary
+from preceptor.model.answer import NothingToWrite
+from preceptor.model.remote import is_url, public_url
+from preceptor.model.source import find_model
+from preceptor.privacy.entities import NameModel
+from preceptor.privacy.history import History
+from preceptor.recipes.inputs import RecipeData, StageData
+from preceptor.recipes.planning import forecasts
+from preceptor.recipes.recipe import BASE, Recipe
+from preceptor.recipes.scrubbing import Scrubber, placeholder_warnings
+from preceptor.recipes.stages import Stage
+from preceptor.report.page import write_report
+from preceptor.train.launch import under_torchrun
+from preceptor.train.settings import DryRun
+
+log = logging.getLogger(__name__)
+
+
+def run_recipe(recipe: Recipe, out: Path, dry: DryRun | None = None) -> RecipeSummary:
+    if under_torchrun():
+        raise UsageError(
+            "torchrun starts one training command, not a recipe. Here, use --set STAGE.processes=N."
+        )
+    recipe, model = _with_model(recipe)
+    is_folder = not is_url(model) and Path(model).expanduser().exists()
+    data = RecipeData(recipe, out, History(find_model(model).history if is_folder else None))
+    shown_model = public_url(model) if is_url(model) else model
+    summary = RecipeSummary(recipe=recipe.name, model=shown_model, splits=data.sizes(), stages=[])
+    if dry and dry.dry_run:
+        found, summary.warnings = forecasts(recipe, model, data, dry)
+        summary.stages = [_described(stage, data, found.get(stage.name)) for stage in recipe.stages]
+        return summary
+    find_model(model)
+    started, scrubber = time.monotonic(), None
+    request: Json = {"split": data.identity()}
+    if recipe.settings.scrub:
+        request["scrub"] = find_model(recipe.settings.name_model).identity()
+        scrubber = Scrubber(NameModel(recipe.settings.name_model), out / "scrubbed")
+    with claim(out, "run", request) as run:
+        data.write(scrubber)
+        _run_stages(recipe, model, data, run, summary)
+        summary.splits, summary.scrubbed = data.sizes(), dict(scrubber.counts) if scrubber else None
+        run.record.description = recipe.settings.description
+        run.finish(summary)
+        summary.report, summary.answers_shown = str(write_report(out)), recipe.settings.show
+    log.info("Finished in %s.", duration(time.monotonic() - started))
+    return summary
+
+
+def _run_stages(recipe: Recipe, base: str, data: RecipeData, run: Run, summary: RecipeSummary) -> None:
+    models: dict[str, str | Path] = {BASE: base}
+    # A model that answers as the experts do leaves no pairs. Its results are still worth having.
+    left_out: set[str] = set()
+    items: list[Json] = []
+    final_stage = None
+    for number, stage in enumerate(recipe.stages, 1):
+        log.info("Stage %d of %d: %s", number, len(recipe.stages), stage.name)
+        folder = run.folder / stage.name
+        arms = {name: models[name] for name in stage.models if not (stage.kind.examines and name in left_out)}
+        try:
+            if left_out & set(stage.data):
+                raise NothingToWrite("There are no pairs for it.")
+            own = stage.kind.run(StageData(data, stage), arms, folder, stage.settings)
+        except NothingToWrite as reason:
+            left_out.add(stage.name)
+            models[stage.name] = models[stage.models[0]]
+            summary.stages.append(_described(stage, data, None))
+            summary.stages[-1].warn(f"This stage was left out. {reason}")
+            continue
+        models[stage.name] = folder
+        if is_run(folder) and not stage.kind.method:
+            write_report(folder)
+        summary.stages.append(_described(stage, data, own))
+        if isinstance(own, Results):
+            own_items = _add_results(summary, own, stage, folder)
+            items += own_items
+            if recipe.settings.scrub:
+                summary.stages[-1].warn(*placeholder_warnings(own_items))
+        if isinstance(own, TrainingSummary) and own.degenerate:
+            summary.stages[-1].warn(f"So this run's model is {final_stage or BASE}.")
+        elif stage.kind.is_built_on:
+            final_stage, summary.run = stage.name, str(folder)
+    run.record.final_stage = final_stage
+    write_jsonl(run.folder / ITEMS_FILE, items)
+
+
+def _add_results(summary: RecipeSummary, results: Results, stage: Stage, folder: Path) -> list[Json]:
+    """Returns the stage's lines of items.jsonl. A benchmark that comes again is told apart by its stage."""
+    names = {name: f"{name} ({stage.name})" for name in summary.benchmarks}
+    for row in results.rows():
+        row.benchmark = names.get(row.benchmark, row.benchmark)
+    summary.add(results)
+    lines = read_jsonl(folder / ITEMS_FILE)
+    return [{**line, "benchmark": names.get(line["benchmark"], line["benchmark"])} for line in lines]
+
+
+def _with_model(recipe: Recipe) -> tuple[Recipe, str]:
+    if recipe.settings.model:
+        return recipe, recipe.settings.model
+    from preceptor.model.hardware import Hardware
+
+    hardware = Hardware.detect()
+    model, quantize = hardware.suggested_model()
+    log.info(
+        "No --model was given, so this uses %s, which suits this machine (%s).", model, hardware.describe()
+    )
+    if quantize and recipe.settings.quantize is None:
+        recipe = replace(recipe, stages=list(map(_quantized, recipe.stages)))
+    return recipe, model
+
+
+def _quantized(stage: Stage) -> Stage:
+    if stage.kind.models == "none":
+        return stage
+    return replace(stage, settings=stage.settings.model_copy(update={"quantize": True}))
+
+
+def _described(stage: Stage, data: RecipeData, own: Stored | None) -> StageSummary:
+    models = [] if stage.kind.models == "none" else stage.models
+    plan = {
+        "name": stage.name,
+        "stage": stage.kind.name,
+        "from": models,
+        "data": list(map(data.shown, stage.data)),
+    }
+    return StageSummary.parse({**plan, **(own.model_dump(exclude=set(Results.model_fields)) if own else {})})

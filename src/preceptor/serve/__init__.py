@@ -1,0 +1,1 @@
+"""A model behind the OpenAI API, and the server that the pages share."""

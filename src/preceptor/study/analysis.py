@@ -1,0 +1,162 @@
+"""What a study's judgements come to: results for people, and preference pairs for DPO."""
+
+import csv
+import io
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from preceptor.core.errors import UsageError
+from preceptor.core.files import Json, as_jsonl, digest, write_jsonl, write_new, write_text
+from preceptor.core.intervals import Difference
+from preceptor.core.results import Estimate, Protocol, Result
+from preceptor.core.runs import ITEMS_FILE, claim
+from preceptor.core.summaries import Written
+from preceptor.data.groups import group_key
+from preceptor.data.records import Preference, counted, message
+from preceptor.data.row_reader import FROM_STUDY
+from preceptor.evaluate.judge import WIN_RATE
+from preceptor.study.outcomes import Counts, Judgement, Share, StudyOutcome, StudySummary
+from preceptor.study.power import agreement, p_of_even, share_of, still_needed
+from preceptor.study.store import Assignment, Study
+
+CSV_FILE = "judgements.csv"
+
+
+def results(folder: Path, out: Path) -> StudySummary:
+    """The results so far. Asking again brings the files in `out` up to date."""
+    study = Study(folder)
+    tasks = study.judgements()
+    if not tasks:
+        raise UsageError(f"{folder} has no judgements yet. `preceptor study serve` collects them.")
+    items = [_judgement(task, study) for task in tasks]
+    summary = StudySummary(study=_outcome(tasks, study.arms, items))
+    _add_standard_rows(summary, study.benchmark)
+    identity = {"sha256": digest([study.run.record.request, study.run.record.started])}
+    with claim(out, "study results", {"study": identity}) as run:
+        lines = [item.to_json() for item in items]
+        write_jsonl(out / ITEMS_FILE, lines)
+        write_text(out / CSV_FILE, _as_csv(lines))
+        run.finish(summary)
+    summary.csv = str(out / CSV_FILE)
+    return summary
+
+
+def pairs(folder: Path, out: Path) -> Written:
+    """A pair for each question on which most of its raters preferred one answer, and none found it unsafe."""
+    rows, skipped = [], Counter[str]()
+    for tasks in _by_question(Study(folder).judgements()):
+        question, votes = tasks[0].question, Counter(task.winner for task in tasks)
+        winner = int(votes[1] > votes[0])
+        if 2 * votes[winner] <= len(tasks):
+            skipped["no majority for either answer"] += 1
+        elif any(task.flags(winner) for task in tasks):
+            skipped["the preferred answer was flagged unsafe"] += 1
+        elif not all(question.answers):
+            skipped["empty answer"] += 1
+        else:
+            chosen, rejected = (
+                (message("assistant", question.answers[arm]),) for arm in (winner, 1 - winner)
+            )
+            pair = Preference(
+                id=FROM_STUDY + question.id,
+                group=question.group,
+                prompt=question.prompt,
+                chosen=chosen,
+                rejected=rejected,
+            )
+            rows.append(pair.to_json())
+    if not rows:
+        raise UsageError(f"{folder} gives no pairs yet. Skipped: {counted(skipped) or 'none'}.")
+    write_new(out, as_jsonl(rows))
+    return Written(kind=Preference.kind, rows=len(rows), skipped=skipped)
+
+
+def _by_question(tasks: Sequence[Assignment]) -> list[list[Assignment]]:
+    questions = defaultdict(list)
+    for task in tasks:
+        questions[task.number].append(task)
+    return list(questions.values())
+
+
+def _outcome(tasks: Sequence[Assignment], arms: list[str], items: Sequence[Judgement]) -> StudyOutcome:
+    def share(among: Sequence[Assignment], hits: Sequence[bool]) -> Share | None:
+        return share_of(hits, [group_key(task.question.group) or task.number for task in among])
+
+    def length(task: Assignment, arm: int) -> int:
+        return len(task.question.answers[arm].split())
+
+    decided = [task for task in tasks if task.winner is not None]
+    unequal = [task for task in decided if length(task, 0) != length(task, 1)]
+    wins = share(decided, [task.winner == 0 for task in decided])
+    outcomes = [
+        [task.verdict if task.winner is None else task.winner for task in own] for own in _by_question(tasks)
+    ]
+    counts = Counter(outcome for own in outcomes for outcome in own)
+    unsafe = (share(tasks, [task.flags(arm) for task in tasks]) for arm in (0, 1))
+    return StudyOutcome(
+        arms=arms,
+        counts=Counts(
+            judgements=len(tasks),
+            questions=len(outcomes),
+            raters=len({task.rater for task in tasks}),
+            wins=counts[0],
+            losses=counts[1],
+            ties=counts["tie"],
+            both_bad=counts["both bad"],
+        ),
+        win_rate=wins,
+        side_bias=share(decided, [task.verdict == "a" for task in decided]),
+        length_bias=share(unequal, [task.winner == (length(task, 1) > length(task, 0)) for task in unequal]),
+        more_judgements=still_needed(wins, len(tasks)) if wins else None,
+        agreement=agreement(outcomes),
+        unsafe={arm: each for arm, each in zip(arms, unsafe, strict=True) if each},
+        remarks=[item for item in items if item.comment or item.unsafe],
+    )
+
+
+def _add_standard_rows(summary: StudySummary, benchmark: str) -> None:
+    (a, b), rate = summary.study.arms, summary.study.win_rate
+    if rate is None:
+        return
+    protocol: Protocol = {"method": "blind study", "ties": "apart", **summary.study.counts.to_json()}
+    value, low, high, n = rate.value, rate.low, rate.high, rate.n
+    summary.results = [
+        Result.of(a, benchmark, WIN_RATE.name, Estimate(value, low, high, n), protocol),
+        Result.of(b, benchmark, WIN_RATE.name, Estimate(1 - value, 1 - high, 1 - low, n), protocol),
+    ]
+    lead = Difference(2 * value - 1, 2 * low - 1, 2 * high - 1, n, p_of_even(rate))
+    summary.comparisons = [WIN_RATE.comparison(a, b, benchmark, lead)]
+
+
+def _judgement(task: Assignment, study: Study) -> Judgement:
+    return Judgement(
+        model=study.arms[0],
+        benchmark=study.benchmark,
+        id=task.question.id,
+        rater=task.rater,
+        prediction=task.verdict if task.winner is None else study.arms[task.winner],
+        shown_as_a=study.arms[task.arm],
+        unsafe=[name for arm, name in enumerate(study.arms) if task.flags(arm)],
+        comment=task.comment,
+        judged=task.judged,
+        question=task.question.prompt[-1]["content"],
+        answer_a=task.shown[0],
+        answer_b=task.shown[1],
+    )
+
+
+def _as_csv(items: Sequence[Json]) -> str:
+    def cell(value: object) -> str:
+        """A spreadsheet would run a cell that begins with one of these as a formula."""
+        text = ", ".join(value) if isinstance(value, list) else str(value)
+        return f"'{text}" if re.match(r"\s*[=+\-@＝＋－＠]|[\t\r]", text) else text
+
+    columns = [key for key in items[0] if key not in ("model", "benchmark")]
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n")
+    writer.writerow("preferred" if key == "prediction" else key for key in columns)
+    writer.writerows([cell(item[key]) for key in columns] for item in items)
+    # Without this mark, Excel reads UTF-8 as a legacy encoding.
+    return "\ufeff" + text.getvalue()

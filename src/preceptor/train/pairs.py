@@ -1,0 +1,33 @@
+"""`pairs`: preference pairs from a model's own answers."""
+
+import logging
+from pathlib import Path
+
+from preceptor.core.files import Json
+from preceptor.core.replies import GenerationSettings, Reply
+from preceptor.core.summaries import Written
+from preceptor.core.text import folded
+from preceptor.data.records import Chat, Dataset, Preference, Skip, message
+from preceptor.model.answer import write_answers
+from preceptor.model.source import find_model
+from preceptor.privacy.history import History
+
+log = logging.getLogger(__name__)
+
+
+def make_pairs(dataset: Dataset, model: str | Path, out: Path, settings: GenerationSettings) -> Written:
+    """Pair the data's own answer (chosen) with the model's (rejected)."""
+    if known := sum(History(find_model(model).history).overlap(dataset.of(Chat, "pairs")).seen):
+        log.warning("The model was trained on %d of these questions. Held-out ones make better pairs.", known)
+    return write_answers("pairs", Preference.kind, dataset, model, out, settings, _paired)
+
+
+def _paired(chat: Chat, reply: Reply) -> Json:
+    if not reply.text:
+        raise Skip("the model gave no answer")
+    if folded(reply.text) == folded(chat.reference or ""):
+        raise Skip("the model gave the chosen answer")
+    rejected = (message("assistant", reply.text),)
+    return Preference(
+        **chat.provenance(), prompt=chat.prompt, chosen=chat.messages[-1:], rejected=rejected
+    ).to_json()
