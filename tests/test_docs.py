@@ -26,7 +26,8 @@ MODELS = re.compile(r"HuggingFaceTB/[\w.-]+|BASE|MODEL|models/smollm2")
 EXAMS = ("pubmedqa", "medqa", "medmcqa", "mmlu")
 # These need a cluster, a server or whole public data sets, so only their flags are checked.
 ONLY_PARSED = re.compile(
-    r"--processes|http://|meqsum|biomistral|lite-me|align-triage|run pubmedqa|benchmarks/|triage eval triage"
+    r"run sections|run diseases|--processes|http://|meqsum|biomistral|lite-me|align-triage|run pubmedqa"
+    r"|benchmarks/|triage eval triage"
 )
 
 
@@ -44,6 +45,11 @@ def workspace(base, tmp_path_factory):
     for row in (["PatientID", "Message", "Reply"], *rows):
         book.active.append(row)
     book.save(folder / "messages.xlsx")
+    book = openpyxl.Workbook()
+    for row in (["Age", "Letter", "Clinic"], *([n, f"letter {n}", "AB"[n % 2]] for n in range(20))):
+        book.active.append(row)
+    for name in ("referrals.xlsx", "next-week.xlsx"):
+        book.save(folder / name)
     for name in ("train.jsonl", "held-out.jsonl", "medquad.jsonl"):
         tiny.write_jsonl(folder / name, [chat.to_json() for chat in tiny.chats(4).records])
     for name in ("questions.csv", "answers.csv", "forum.csv"):
@@ -110,7 +116,7 @@ def test_the_commands_of_a_page_run(page, workspace, base, encoders, tmp_path, m
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sys.stdin", io.StringIO("Hello\n"))
     monkeypatch.setattr(Server, "run", lambda *_: None)
-    monkeypatch.setattr(Decoding, "of", lambda *_: Decoding(4))
+    monkeypatch.setattr(Decoding, "of", lambda _, answers=(), task=None: Decoding(4).following(task))
     for words in commands_in(page):
         if ONLY_PARSED.search(" ".join(words)):
             new_app().parse_args([word for word in words if word != "--json"], exit_on_error=False)

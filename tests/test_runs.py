@@ -64,7 +64,7 @@ def test_an_output_file_is_made_once_and_never_over_another(tmp_path):
 
     def produce(journal):
         calls.append(journal)
-        return [{"a": len(calls)}], WRITTEN
+        return json.dumps({"a": len(calls)}) + "\n", WRITTEN
 
     assert (
         produce_file(out, "pairs", REQUEST, produce)

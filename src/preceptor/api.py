@@ -12,16 +12,17 @@ from preceptor.core.replies import GenerationSettings
 from preceptor.core.stored import Stored
 from preceptor.curate.settings import CurateSettings
 from preceptor.data.load import load_data
+from preceptor.data.read.formats import SHEETS
 from preceptor.data.records import Dataset
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.data.supply import NamedData
 from preceptor.evaluate.settings import EvalSettings, ScoreSettings
 from preceptor.exports.settings import ExportSettings
-from preceptor.model import answer
+from preceptor.model.source import remembered_task
 from preceptor.privacy.settings import AuditSettings
 from preceptor.recipes.recipe import load_recipe
+from preceptor.report.settings import CardSettings
 from preceptor.study.settings import StudySettings
-from preceptor.train import pairs as pairing
 from preceptor.train import training
 from preceptor.train.methods import method_named
 from preceptor.train.methods.dpo import DpoSettings
@@ -32,6 +33,7 @@ from preceptor.triage.settings import DecideSettings, SweepSettings
 
 __all__ = [
     "AuditSettings",
+    "CardSettings",
     "CurateSettings",
     "DataSettings",
     "Dataset",
@@ -68,6 +70,7 @@ __all__ = [
     "triage_decide",
     "triage_eval",
     "triage_fit",
+    "write_card",
     "write_report",
 ]
 
@@ -123,7 +126,7 @@ def train_model(
 ) -> Json:
     """Train by the method of that name. With `dry.dry_run`, only forecast the work."""
     chosen = method_named(method)(settings)
-    supply = _named(data, reading, Purpose.TRAIN, chosen.settings.seed, Path(out or "runs"))
+    supply = _named(data, reading, Purpose.TRAIN, chosen.settings.seed, [model], Path(out or "runs"))
     if dry and dry.dry_run:
         return training.forecast(chosen, supply, model, dry).to_json()
     if out is None:
@@ -163,9 +166,11 @@ def make_pairs(
     reading: DataSettings | None = None,
 ) -> Json:
     """Write preference pairs: the data's own answer is chosen, and the model's rejected."""
+    from preceptor.train import pairs
+
     settings = settings or GenerationSettings()
-    dataset = _named(data, reading, Purpose.TRAIN, settings.seed).dataset()
-    return pairing.make_pairs(dataset, model, Path(out), settings).to_json()
+    dataset = _named(data, reading, Purpose.TRAIN, settings.seed, [model]).dataset()
+    return pairs.make_pairs(dataset, model, Path(out), settings).to_json()
 
 
 def dpo(
@@ -187,10 +192,21 @@ def generate(
     settings: GenerationSettings | None = None,
     reading: DataSettings | None = None,
 ) -> Json:
-    """Write the model's answer to each question, as JSON Lines."""
-    settings = settings or GenerationSettings()
-    dataset = _named(data, reading, Purpose.ASK, settings.seed).dataset()
-    return answer.generate(dataset, model, Path(out), settings).to_json()
+    """Write the model's answers: as JSON Lines, or beside the questions if `out` is an .xlsx or .csv file."""
+    from preceptor.data.write.question_sheet import QuestionSheet, is_table_file
+    from preceptor.evaluate import predict
+
+    settings, as_sheet = settings or GenerationSettings(), Path(out).suffix.lower() in SHEETS
+    supply = _named(data, reading, Purpose.ASK, settings.seed, [model])
+    if as_sheet and is_table_file(data):
+        sheet = QuestionSheet.read(
+            Path(str(data)).expanduser(), supply.reading, supply.trained, settings.seed
+        )
+        return predict.generate(sheet, model, Path(out), settings).to_json()
+    dataset = supply.dataset()
+    return predict.generate(
+        QuestionSheet.of(dataset) if as_sheet else dataset, model, Path(out), settings
+    ).to_json()
 
 
 def examine(
@@ -205,7 +221,13 @@ def examine(
 
     settings = settings or EvalSettings()
     named = models if isinstance(models, Mapping) else _several(models)
-    datasets = _named(data, reading, Purpose.TEST, settings.seed).datasets()
+    datasets = _named(
+        data,
+        reading,
+        Purpose.TEST,
+        settings.seed,
+        list(named.values()) if isinstance(named, Mapping) else named,
+    ).datasets()
     return _reported(examining.evaluate(datasets, named, _path(out), settings), out)
 
 
@@ -250,6 +272,15 @@ def write_report(folder: Place) -> Path:
     from preceptor.report import page
 
     return page.write_report(Path(folder))
+
+
+def write_card(run: Place, out: Place | None = None, settings: CardSettings | None = None) -> Json:
+    """Write one page about a model for a governance committee. `out` defaults to RUN/card.html."""
+    from preceptor.report import governance
+
+    file = Path(out or Path(run, "card.html"))
+    governance.write_card(Path(run).expanduser(), file, settings or CardSettings())
+    return {"card": str(file)}
 
 
 def create_study(
@@ -332,10 +363,12 @@ def _named(
     reading: DataSettings | None,
     purpose: Purpose,
     seed: int,
+    models: Sequence[Place],
     out: Path | None = None,
 ) -> NamedData:
     given = [data] if isinstance(data, str | Path | Dataset) else data
-    return NamedData(given, reading or DataSettings(), purpose, seed, out)
+    trained = next(filter(None, map(remembered_task, reversed(models))), None)
+    return NamedData(given, reading or DataSettings(), purpose, seed, out, trained)
 
 
 def _reported(summary: Stored, out: Place | None) -> Json:

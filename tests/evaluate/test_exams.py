@@ -73,7 +73,8 @@ def test_results_record_their_protocol_and_a_comparison_names_the_mismatch(cli, 
     assert "method" in figure(compared, "accuracy", "comparisons")["mismatch"]
     assert "differ in protocol (method" in (tmp_path / "both/report.html").read_text()
     cli(*common, "--seed", 1, "--out", tmp_path / "other")
-    assert "different items" in cli("compare", tmp_path / "likelihood", tmp_path / "other", code=2)["error"]
+    fewer = cli("compare", tmp_path / "likelihood", tmp_path / "other")
+    assert fewer["comparisons"][0]["n"] == 1 and fewer["details"][0]["skipped"]["not in every evaluation"] > 0
 
 
 def test_rotation_tells_position_from_knowledge(cli, server, exam, figure):

@@ -4,6 +4,7 @@ from preceptor.core.errors import UsageError
 from preceptor.privacy.history import History
 from preceptor.recipes.inputs import RecipeData
 from preceptor.recipes.recipe import load_recipe
+from preceptor.recipes.splitting import read_pool
 
 
 @pytest.fixture
@@ -77,7 +78,8 @@ def test_values_mean_what_was_typed_and_set_beats_the_file(recipe):
 )
 def test_a_mistake_is_named_before_any_model_loads(recipe, text, overrides, cause, tmp_path):
     with pytest.raises(UsageError, match=cause):
-        RecipeData(recipe(text, *overrides), tmp_path, History(None))
+        loaded = recipe(text, *overrides)
+        RecipeData(loaded, read_pool(loaded, None), tmp_path, History(None))
 
 
 def test_biomistral_dpo_holds_the_published_settings():

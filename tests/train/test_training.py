@@ -110,13 +110,13 @@ def test_the_reference_of_dpo_is_the_sft_model_and_never_moves(base, quantize, t
     seen = {}
     fit = Trainer.fit
 
-    def watched(self, training, validation, label):
+    def watched(self, training, validation, label, **options):
         frozen = {
             name: weight.clone()
             for name, weight in self.model.network.named_parameters()
             if name not in self.weights
         }
-        position = fit(self, training, validation, label)
+        position = fit(self, training, validation, label, **options)
         now = dict(self.model.network.named_parameters())
         seen.update(
             example=training[0], unchanged=all(torch.equal(now[name], old) for name, old in frozen.items())

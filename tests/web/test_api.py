@@ -1,8 +1,10 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from typing import Literal
 
 import openai
+import pydantic
 import pytest
 import servers
 import tiny
@@ -179,3 +181,24 @@ def test_any_address_but_loopback_needs_a_key(base, monkeypatch):
             chat(official(served["url"], "guess"))
         with pytest.raises(UsageError, match="another --port"):
             Server(Address(port=official(served["url"]).base_url.port))
+
+
+def test_a_response_format_is_followed_streamed_or_not(api):
+    class Finding(pydantic.BaseModel):
+        side: Literal["left", "right"]
+        urgent: bool
+
+    options = {"model": "tiny", "messages": ASKED, "response_format": Finding, "max_tokens": 80}
+    whole = api.chat.completions.parse(**options, logprobs=True, top_logprobs=5).choices[0].message
+    with api.chat.completions.stream(**options) as stream:
+        assert stream.get_final_completion().choices[0].message.parsed == whole.parsed
+    assert isinstance(whole.parsed, Finding)
+    assert said(chat(api, response_format={"type": "json_object"})).startswith("{")
+    with pytest.raises(openai.BadRequestError, match="cannot be followed"):
+        chat(
+            api,
+            response_format={
+                "type": "json_schema",
+                "json_schema": {"name": "a", "schema": {"type": "thing"}},
+            },
+        )

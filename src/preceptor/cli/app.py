@@ -31,8 +31,8 @@ USING = (
     (
         "generate",
         "examining:generate",
-        "Write a model's answers to a file of questions.",
-        "generate questions.csv --model runs/dpo --out answers.jsonl",
+        "Answer a sheet of questions, and give it back with the answers.",
+        "generate next-week.xlsx --model runs/tune --out routed.xlsx",
     ),
     (
         "eval",
@@ -49,6 +49,12 @@ USING = (
     ("compare", "examining:compare", "Compare evaluations that were run separately.", "compare exam1 exam2"),
     ("audit", "examining:audit", "Find out whether a model recites its training records.", "audit runs/tune"),
     ("report", "examining:report", "Write a run's report.html from its stored results.", "report runs/dpo"),
+    (
+        "card",
+        "examining:card",
+        "Write one page about a model for a governance committee.",
+        "card runs/tune --out card.html",
+    ),
     ("triage", "triage:app", "Steer triage decisions to stated values, and measure how well that works.", ""),
     ("study", "study:app", "Let clinicians compare two models blind, in a browser.", ""),
     ("serve", "serving:serve", "Serve a model through the OpenAI API.", "serve runs/tune --port 8000"),

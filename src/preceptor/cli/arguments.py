@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from preceptor.core.errors import UsageError
-from preceptor.data.read.formats import JSON
+from preceptor.data.read.formats import JSON, SHEETS
 from preceptor.data.settings import DataSettings
 from preceptor.train.settings import DryRun
 
@@ -14,6 +14,11 @@ from preceptor.train.settings import DryRun
 def require_jsonl(_: object, path: Path | None) -> None:
     if path and path.suffix.lower() not in JSON:
         raise UsageError(f"--out {path}: the file holds JSON Lines, so give it a name that ends in .jsonl.")
+
+
+def require_sheet_or_jsonl(_: object, path: Path) -> None:
+    if path.suffix.lower() not in (*SHEETS, *JSON):
+        raise UsageError(f"--out {path}: give it a name that ends in .xlsx, .csv or .jsonl.")
 
 
 Reading = Annotated[DataSettings | None, Parameter(name="*", group="Reading the data")]

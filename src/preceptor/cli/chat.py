@@ -19,7 +19,14 @@ HELP = "Type a message. /new starts again, Ctrl-C stops an answer, and /quit or 
 class Terminal:
     def __init__(self, model: str, system: str | None, settings: GenerationSettings) -> None:
         source = find_model(model, settings.quantize, settings.precision)
-        self.label, self._system, self._decoding = source.label, system, Decoding.of(settings)
+        self.label, self._system, self._decoding = (
+            source.label,
+            system,
+            Decoding.of(settings, (), source.task),
+        )
+        self._inputs = source.task.inputs if source.task else None
+        if self._decoding.task:
+            log.info("Task: %s. Each message stands alone.", self._decoding.task.statement())
         self._model = open_model(source, settings, system)
 
     def converse(self) -> None:
@@ -28,11 +35,24 @@ class Terminal:
             import readline  # noqa: F401
         turns: list[Message] = []
         with suppress(EOFError):
-            while (typed := input("\n> " if sys.stdin.isatty() else "").strip()) not in ("/quit", "/exit"):
+            while (typed := self._typed()) not in ("/quit", "/exit"):
                 if typed == "/new":
                     turns = []
                 elif typed and (answer := self._shown([*turns, message("user", typed)])):
-                    turns += [message("user", typed), message("assistant", answer)]
+                    earlier = [*turns, message("user", typed), message("assistant", answer)]
+                    turns = [] if self._decoding.task else earlier
+
+    def _typed(self) -> str:
+        """A model that reads several columns is asked for each."""
+        is_person = sys.stdin.isatty()
+        if not (self._inputs and self._inputs.is_composed):
+            return input("\n> " if is_person else "").strip()
+        cells = {}
+        for name in self._inputs.columns:
+            cells[name] = input(f"{printable(name)}> " if is_person else "").strip()
+            if cells[name] in ("/new", "/quit", "/exit"):
+                return cells[name]
+        return self._inputs.prompt_from(cells) if any(cells.values()) else ""
 
     def _shown(self, turns: list[Message]) -> str:
         answer = ""
@@ -66,7 +86,7 @@ class Terminal:
             engine.submit(Question(prompt, self._decoding), pieces.put)
             while not (piece := pieces.get()).ending:
                 yield piece.text
-            yield piece.text
+            yield piece.text if piece.confidence is None else f"{piece.text} ({piece.confidence:.0%} sure)"
             if piece.ending == "length":
                 log.warning("The answer was cut off; --max-new-tokens allows more.")
         finally:

@@ -1,5 +1,6 @@
 """The commands that read and clean data."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -14,6 +15,7 @@ from preceptor.core.files import as_jsonl, write_new
 from preceptor.curate.settings import CurateSettings
 from preceptor.data.catalog import CATALOG
 from preceptor.data.load import load_data
+from preceptor.data.records import Chat
 from preceptor.triage.scenarios.attributes import Attributes
 from preceptor.triage.scenarios.reader import holds_scenarios, load_scenarios
 
@@ -47,6 +49,10 @@ def inspect(
             write_new(out, as_jsonl(probe.to_json() for probe in read.probes))
         return Outcome(read.summary().to_json(), lambda _: display.scenarios(read))
     dataset = load_data(data, reading)
+    if dataset.kind == Chat.kind:
+        from preceptor.evaluate.tasks import with_task
+
+        dataset = replace(dataset, task=with_task(dataset).task)
     if out:
         write_new(out, as_jsonl(record.to_json() for record in dataset.records))
     return Outcome(dataset.summary().to_json(), lambda _: display.dataset(dataset))

@@ -55,6 +55,8 @@ def scenarios(read: Scenarios) -> None:
 def written(returned: Json, out: Path) -> None:
     summary = Written.parse(returned)
     say(f"Wrote {summary.rows} {summary.kind} rows to {out}.")
+    if summary.unsure is not None:
+        say(f"{summary.unsure} of them are 'unsure', and need a person.")
     skipped(summary.skipped)
     warn(summary.warnings)
 

@@ -8,11 +8,12 @@ from cyclopts import Parameter
 
 from preceptor import api
 from preceptor.cli import display
-from preceptor.cli.arguments import AnyModel, Data, FileOut, Flat, Model, Reading, ReportOut
-from preceptor.cli.terminal import Outcome
+from preceptor.cli.arguments import AnyModel, Data, Flat, Model, Reading, ReportOut, require_sheet_or_jsonl
+from preceptor.cli.terminal import Outcome, say
 from preceptor.core.replies import GenerationSettings
 from preceptor.evaluate.settings import EvalSettings, ScoreSettings
 from preceptor.privacy.settings import AuditSettings
+from preceptor.report.settings import CardSettings
 
 
 def generate(
@@ -20,7 +21,13 @@ def generate(
     /,
     *,
     model: AnyModel,
-    out: FileOut,
+    out: Annotated[
+        Path,
+        Parameter(
+            help="An .xlsx or .csv file, to get the sheet back with the answers; or .jsonl.",
+            validator=require_sheet_or_jsonl,
+        ),
+    ],
     settings: Annotated[GenerationSettings | None, Flat] = None,
     reading: Reading = None,
 ) -> Outcome:
@@ -63,6 +70,16 @@ def audit(
     settings: Annotated[AuditSettings | None, Flat] = None,
 ) -> Outcome:
     return Outcome(api.audit(run, out, settings), display.audit)
+
+
+def card(
+    run: Annotated[Path, Parameter(help="A run that trained a model.")],
+    /,
+    *,
+    out: Annotated[Path | None, Parameter(help="The HTML file to write. Default: RUN/card.html.")] = None,
+    settings: Annotated[CardSettings | None, Flat] = None,
+) -> Outcome:
+    return Outcome(api.write_card(run, out, settings), lambda summary: say(f"Card: {summary['card']}"))
 
 
 def report(folder: Annotated[Path, Parameter(help="A folder that was given as --out.")], /) -> Outcome:

@@ -52,11 +52,13 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8")
 
 
-def write_new(path: Path, text: str) -> None:
+def write_new(path: Path, content: str | bytes) -> None:
     """Write a file that the user named, unless that would lose what is there."""
+    content = content.encode() if isinstance(content, str) else content
     if not path.exists():
-        write_text(path, text)
-    elif path.is_dir() or path.read_bytes() != text.encode():
+        with replacing(path) as scratch:
+            scratch.write_bytes(content)
+    elif path.is_dir() or path.read_bytes() != content:
         raise UsageError(f"{path} already exists with other content. Choose another --out, or remove it.")
 
 
@@ -95,19 +97,22 @@ def write_jsonl(path: Path, rows: Iterable[Json]) -> None:
 class Journal:
     """Results kept line by line as they arrive, so that an interrupted job repeats none of them."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | None) -> None:
+        """Without a path, they are kept in memory alone."""
         self.path = path
-        self.done: dict[int, Json] = {line["index"]: line["result"] for line in read_jsonl(path)}
-        if path.exists():
+        self.done: dict[int, Json] = {}
+        if path and path.exists():
+            self.done = {line["index"]: line["result"] for line in iter_jsonl(path)}
             os.truncate(path, path.read_bytes().rfind(b"\n") + 1)
 
     def missing(self, total: int) -> list[int]:
         return [index for index in range(total) if index not in self.done]
 
     def add(self, index: int, result: Json) -> None:
-        self.path.parent.mkdir(exist_ok=True)
-        with self.path.open("a", encoding="utf-8") as stream:
-            stream.write(as_jsonl([{"index": index, "result": result}]))
+        if self.path:
+            self.path.parent.mkdir(exist_ok=True)
+            with self.path.open("a", encoding="utf-8") as stream:
+                stream.write(as_jsonl([{"index": index, "result": result}]))
         self.done[index] = result
 
     def in_order(self) -> list[Json]:

@@ -35,17 +35,22 @@ def proportion(hits: Sequence[bool]) -> Measure:
 
 
 def ratio(numerators: Sequence[float], denominators: Sequence[float]) -> Measure:
-    return Measure(_columns(numerators, denominators), lambda sums: sums[..., 0] / sums[..., 1])
+    """A share of nothing is 0, as in scikit-learn."""
+    return Measure(
+        _columns(numerators, denominators), lambda sums: sums[..., 0] / np.maximum(sums[..., 1], 1e-12)
+    )
 
 
 def perplexity(log_probs: Sequence[float], tokens: Sequence[int]) -> Measure:
     return Measure(_columns(log_probs, tokens), lambda sums: np.exp(-sums[..., 0] / sums[..., 1]))
 
 
-def macro_f1(answers: Sequence[int], predictions: Sequence[int | None], classes: int) -> Measure:
+def macro_f1(answers: Sequence[int | None], predictions: Sequence[int | None], classes: int) -> Measure:
     """Averaged over the classes that occur. An unreadable reply is a miss, and no class of its own."""
-    truth = np.array(answers)[:, None] == np.arange(classes)
-    picked = np.array([-1 if pick is None else pick for pick in predictions])[:, None] == np.arange(classes)
+    truth, picked = (
+        np.array([-1 if each is None else each for each in own])[:, None] == np.arange(classes)
+        for own in (answers, predictions)
+    )
 
     def combine(sums: Array) -> Array:
         hits, mentions = sums[..., :classes], sums[..., classes:]

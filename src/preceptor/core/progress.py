@@ -37,6 +37,17 @@ def log_to_console() -> None:
     log.setLevel(logging.INFO if is_first_process() else logging.ERROR)
 
 
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For work that repeats what the user has been told already."""
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        log.setLevel(level)
+
+
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"
@@ -62,14 +73,21 @@ class Meter:
             timing = f"took {duration(elapsed)}"
         status = f"{note}, {timing}" if note else timing
         self._bar.update(self._task, completed=self._done, status=status)
-        if self._bar.disable and (now - self._logged > SECONDS_BETWEEN_LINES or self._done == self._total):
+        if (
+            self._label
+            and self._bar.disable
+            and (now - self._logged > SECONDS_BETWEEN_LINES or self._done == self._total)
+        ):
             log.info("%s: %d/%d, %s", self._label, self._done, self._total, status)
             self._logged = now
 
 
 @contextmanager
 def progress(label: str, total: int, done: int = 0, settle: int = 0) -> Iterator[Meter]:
-    """The time left is shown after `settle` items, for work whose first results wait on a whole batch."""
+    """The time left is shown after `settle` items, for work whose first results wait on a whole batch.
+
+    Without a label, nothing is shown.
+    """
     with Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(bar_width=24),
@@ -78,6 +96,6 @@ def progress(label: str, total: int, done: int = 0, settle: int = 0) -> Iterator
         console=console,
         refresh_per_second=2,
         redirect_stdout=False,
-        disable=not console.is_terminal or done == total or not is_first_process(),
+        disable=not label or not console.is_terminal or done == total or not is_first_process(),
     ) as bar:
         yield Meter(bar, label, total, done, settle)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Literal, NotRequired, Protocol, TypedDict
 
 from pydantic import Field
@@ -10,6 +10,7 @@ from pydantic import Field
 from preceptor.core.files import Journal, Json
 from preceptor.core.progress import progress
 from preceptor.core.settings import PrecisionSetting, Settings
+from preceptor.core.task_spec import UNSURE, TaskSpec
 
 
 class Message(TypedDict):
@@ -71,12 +72,23 @@ class Decoding:
     top_k: int = 0
     min_p: float = 0
     repetition_penalty: float = 1
+    # Its labels or its schema, if the answer has to keep to them.
+    task: TaskSpec | None = None
 
     @classmethod
-    def of(cls, settings: GenerationSettings, references: Sequence[str | None] = ()) -> "Decoding":
+    def of(
+        cls, settings: GenerationSettings, references: Sequence[str | None] = (), task: TaskSpec | None = None
+    ) -> "Decoding":
         # Counting characters gives every model the same allowance. A token averages four of them.
         longest = max((len(reference) for reference in references if reference), default=None)
-        return cls.within(settings, 512 if longest is None else min(max(longest // 3, 128), 2048))
+        enough = 512 if longest is None else min(max(longest // 3, 128), 2048)
+        if task and task.longest_answer:
+            # Brackets and figures make short tokens, and the next answer may be longer than any so far.
+            enough = min(max(max(task.longest_answer, longest or 0) * 2 // 3, 128), 4096)
+        return cls.within(settings, enough).following(task)
+
+    def following(self, task: TaskSpec | None) -> "Decoding":
+        return replace(self, task=task, thinking=False) if task and task.is_constrained else self
 
     @classmethod
     def within(cls, settings: GenerationSettings, enough: int) -> "Decoding":
@@ -98,6 +110,15 @@ class Reply:
 
     text: str
     ending: Ending = "stop"
+    # Of a label that was chosen by likelihood.
+    confidence: float | None = None
+    unsure: bool = False
+    log_probs: list[float] | None = None
+
+    @property
+    def given(self) -> str:
+        """The answer that a user gets."""
+        return UNSURE if self.unsure else self.text
 
     @property
     def was_asked(self) -> bool:

@@ -78,6 +78,24 @@ class CalibrationBin(Stored):
     n: int
 
 
+class Coverage(Stored):
+    """What comes of answering only from this confidence on."""
+
+    threshold: float
+    answered: float
+    accuracy: float
+    n: int
+
+
+class ClassScores(Stored):
+    # None for a class that was never given, and for one that was never expected.
+    precision: Estimate | None
+    recall: Estimate | None
+    f1: float
+    # How often it was expected.
+    n: int
+
+
 class Detail(Stored):
     """One model on one benchmark, beyond its figures. A task may add fields of its own."""
 
@@ -96,6 +114,9 @@ class Detail(Stored):
     # A row for each key; a column for each label, and a last one for unreadable replies.
     confusion: list[list[int]] | None = optional()
     calibration: list[CalibrationBin] | None = optional()
+    coverage: list[Coverage] | None = optional()
+    classes: dict[str, ClassScores] | None = optional()
+    fields: dict[str, ClassScores] | None = optional()
     subjects: dict[str, Estimate] | None = optional()
     picks_by_position: list[float] | None = optional()
     by_target: dict[str, float] | None = optional()

@@ -6,6 +6,7 @@ from pydantic import ConfigDict
 
 from preceptor.core.files import Json
 from preceptor.core.stored import Stored
+from preceptor.core.task_spec import TaskSpec
 
 
 class BaseRecord(Stored):
@@ -33,6 +34,7 @@ class Ancestor(Stored):
     request: Json
     finished: str | None
     parent: "Ancestor | None" = None
+    data: DataRecord | None = None
 
     @property
     def settings(self) -> Json:
@@ -60,7 +62,7 @@ class RunRecord(Ancestor):
     # Of a trained model.
     base: BaseRecord | None = None
     trained_from: str | None = None
-    data: DataRecord | None = None
+    task: TaskSpec | None = None
     origins: list[Json] = []
     hardware: str | None = None
     dtype: str | None = None
@@ -75,5 +77,9 @@ class RunRecord(Ancestor):
 
     def as_ancestor(self) -> Ancestor:
         return Ancestor(
-            command=self.command, request=self.request, finished=self.finished, parent=self.parent
+            command=self.command,
+            request=self.request,
+            finished=self.finished,
+            parent=self.parent,
+            data=self.data,
         )

@@ -2,10 +2,11 @@
 
 import glob
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -16,7 +17,7 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from preceptor.core.errors import UsageError
-from preceptor.core.files import PARTIAL, Journal, Json, as_jsonl, read_json, write_json, write_new
+from preceptor.core.files import PARTIAL, Journal, Json, read_json, write_json, write_new
 from preceptor.core.run_record import RunRecord
 from preceptor.core.stored import Stored
 from preceptor.core.summaries import Written
@@ -78,6 +79,15 @@ def open_run(folder: Path) -> Run:
         return Run(folder, RunRecord.model_validate(stored))
     except ValidationError:
         raise UsageError(f"{folder} is not a Preceptor run. Name a folder that was given as --out.") from None
+
+
+def find_runs(root: Path, deepest: int) -> Iterator[Run]:
+    for folder, inner, _ in os.walk(root):
+        deeper = (name for name in inner if not name.startswith(".") and name != WORK_FOLDER)
+        inner[:] = sorted(deeper) if len(Path(folder).relative_to(root).parts) < deepest else []
+        with suppress(UsageError, OSError):
+            if is_run(Path(folder)):
+                yield open_run(Path(folder))
 
 
 @contextmanager
@@ -148,9 +158,9 @@ def claim_or_scratch(out: Path | None, command: str, request: Json) -> Iterator[
 
 
 def produce_file(
-    out: Path, command: str, request: Json, produce: Callable[[Journal], tuple[list[Json], Written]]
+    out: Path, command: str, request: Json, produce: Callable[[Journal], tuple[str | bytes, Written]]
 ) -> Written:
-    """Write the rows of `produce` to `out`, and return its summary. A hidden folder allows resuming."""
+    """Write the content from `produce` to `out`, and return its summary. A hidden folder allows resuming."""
     state = out.with_name(f".{out.name}.run")
     if out.exists() and not is_run(state):
         raise UsageError(f"{out} already exists. Choose another --out, or remove it.")
@@ -160,8 +170,8 @@ def produce_file(
         if not run.finished:
             for scratch in out.parent.glob(f".{glob.escape(out.name)}.*{PARTIAL}"):
                 scratch.unlink()
-            rows, summary = produce(Journal(run.work / "replies.jsonl"))
-            write_new(out, as_jsonl(rows))
+            content, summary = produce(Journal(run.work / "replies.jsonl"))
+            write_new(out, content)
             run.finish(summary)
         return run.summary(Written)
 

@@ -14,7 +14,10 @@ class Written(Stored):
     kind: str
     rows: int
     skipped: dict[str, int]
+    # Unless the answers are free text.
+    task: str | None = optional()
     cut_off: int | None = optional()
+    unsure: int | None = optional()
     warnings: list[str] | None = optional()
 
 
@@ -51,6 +54,7 @@ class MixedSource(Stored):
 
 class TrainingSummary(Results):
     run: str | None = optional()
+    task: str | None = optional()
     steps: int
     examples: int
     seconds: float
@@ -116,6 +120,7 @@ class StageSummary(Stored):
 class RecipeSummary(Results):
     recipe: str
     model: str
+    task: str | None = optional()
     splits: dict[str, int]
     stages: list[StageSummary]
     # The stage that is the run's model.

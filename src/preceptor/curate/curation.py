@@ -31,10 +31,9 @@ def curate(
     reading: DataSettings | None = None,
 ) -> CurationSummary:
     """Write the kept records under `out/data`, and the dropped ones under `out/rejects` by reason."""
-    settings = settings or CurateSettings()
-    sources = _with_instructions(
-        find_sources(data, reading or DataSettings(), outside=out), settings.instruction
-    )
+    settings, reading = settings or CurateSettings(), reading or DataSettings()
+    reading.refuse_task("curation")
+    sources = _with_instructions(find_sources(data, reading, outside=out), settings.instruction)
     for source in sources:
         source.require_readable(settings.keep_empty)
     if settings.scrub:

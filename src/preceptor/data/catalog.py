@@ -4,6 +4,7 @@ import re
 
 from preceptor.data.corpus_catalog import CORPORA
 from preceptor.data.entries import Entry, File, github
+from preceptor.data.task_catalog import TASK_SETS
 
 
 def _hub(repository: str, path: str) -> str:
@@ -271,6 +272,7 @@ CATALOG = {
         },
         scenarios=True,
     ),
+    **TASK_SETS,
     **CORPORA,
 }
 

@@ -154,9 +154,11 @@ def _sources(data: str, reading: DataSettings, outside: Path | None, kind: str) 
     else:
         files = {f"{n}-{path.name}" if found.paths[1:] else "": path for n, path in enumerate(found.paths, 1)}
     left_out = {name: found.left_out[path] for name, path in files.items() if path in found.left_out}
-    reading = reading.model_copy(update=entry.columns) if entry else reading
+    reading = reading.with_defaults(entry.columns) if entry else reading
     source = _source(label_of(given or data), data, files, reading, left_out)
-    parts = [replace(part, marked=entry.marked if entry else "") for part in source.parts]
+    parts = [
+        replace(part, marked=entry.marked, tagged=entry.tagged) if entry else part for part in source.parts
+    ]
     yield replace(
         source,
         parts=[replace(parts[0], stretch=None)] if found.undivided else parts,

@@ -42,6 +42,8 @@ class Entry:
     instruction: str = ""
     # Where its files hold other data too: the text that marks its own lines.
     marked: str = ""
+    # Where its files hold a token and a tag on each line: the JSON field for the mentions.
+    tagged: str = ""
     # The heading that its files have for a role. With it, a user's own copy reads as the catalog's does.
     own_headings: Mapping[str, str] = field(default_factory=dict)
     # What goes before each prompt under that heading, where the data does not say what is asked.

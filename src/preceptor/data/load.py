@@ -8,6 +8,8 @@ from pathlib import Path
 
 from preceptor.core.errors import UsageError
 from preceptor.core.files import read_json
+from preceptor.core.schemas import read_schema
+from preceptor.core.task_spec import Inputs, TaskSpec
 from preceptor.data.catalog import CATALOG
 from preceptor.data.exam_prompts import as_chat
 from preceptor.data.origins import Origin, files_digest
@@ -29,14 +31,21 @@ def load_data(
     *,
     seed: int = 0,
     prediction: str | None = None,
+    trained: TaskSpec | None = None,
 ) -> Dataset:
-    """Read a file, a folder, a catalog name or `hf:OWNER/NAME`. `prediction` names a column to be scored."""
+    """Read a file, a folder, a catalog name or `hf:OWNER/NAME`.
+
+    `prediction` names a column to be scored. `trained` is the task of the model that the data is for.
+    """
     if (entry := CATALOG.get(without_split(str(data))[0].lower())) and entry.scenarios:
         raise UsageError(f"{data} holds triage scenarios, which `preceptor triage` reads.")
     source = locate(str(data), purpose)
-    settings = (settings or DataSettings()).model_copy(update=entry.columns if entry else {})
-    reader = Reader(settings, purpose, prediction, source.asked_split)
-    dataset = combine([_read(path, reader) for path in source.paths], source.name)
+    settings = (settings or DataSettings()).with_defaults(entry.columns if entry else {})
+    reader = Reader(settings, purpose, prediction, source.asked_split, trained=None if entry else trained)
+    dataset = combine(
+        [_read(Part(path, tagged=entry.tagged if entry else ""), reader) for path in source.paths],
+        source.name,
+    )
     if source.asked_split not in (None, "all") and not dataset.split:
         raise UsageError(f"{source.name} is one file with no splits. Leave out ':{source.asked_split}'.")
     dataset.skipped.update(source.left_out.values())
@@ -50,6 +59,8 @@ def load_data(
     dataset = replace(
         dataset,
         records=sample(records, settings.limit, seed),
+        unsampled=records if settings.limit else (),
+        task=given_task(settings, reader.inputs),
         split=source.split or dataset.split,
         origins=[Origin.of(data, settings, files_digest(source.paths) if purpose is Purpose.TRAIN else None)],
     )
@@ -57,6 +68,17 @@ def load_data(
     skipped = f"; skipped {counted(dataset.skipped)}" if dataset.skipped else ""
     log.info("%s%s: %d %s rows%s", source.name, part, len(dataset.records), dataset.kind, skipped)
     return dataset
+
+
+def given_task(settings: DataSettings, inputs: Inputs | None) -> TaskSpec:
+    schema = read_schema(Path(settings.schema).expanduser()) if settings.schema else None
+    return TaskSpec(
+        name=settings.task,
+        inputs=inputs,
+        accuracy=settings.accuracy,
+        json_schema=schema,
+        schema_is_given=True if settings.schema else None,
+    )
 
 
 def combine(datasets: Sequence[Dataset], name: str | None = None) -> Dataset:
@@ -82,7 +104,13 @@ def combine(datasets: Sequence[Dataset], name: str | None = None) -> Dataset:
     origins = [origin for dataset in datasets for origin in dataset.origins]
     warnings = [warning for dataset in datasets for warning in dataset.warnings]
     return replace(
-        datasets[0], name=name, records=records, skipped=skipped, origins=origins, warnings=warnings
+        datasets[0],
+        name=name,
+        records=records,
+        skipped=skipped,
+        origins=origins,
+        warnings=warnings,
+        unsampled=(),
     )
 
 
@@ -95,9 +123,9 @@ def _as_chats(dataset: Dataset) -> Dataset:
     )
 
 
-def _read(path: Path, reader: Reader) -> Dataset:
+def _read(part: Part, reader: Reader) -> Dataset:
     records, skipped, warnings = [], Counter[str](), dict[str, None]()
-    for found in reader.read(Part(path)):
+    for found in reader.read(part):
         if not isinstance(found, Unusable):
             records.append(found)
         elif found.error:
@@ -106,7 +134,7 @@ def _read(path: Path, reader: Reader) -> Dataset:
             skipped[found.reason] += 1
             warnings[found.warning] = None
     return Dataset(
-        str(path),
+        str(part.path),
         records,
         skipped,
         reader.split,

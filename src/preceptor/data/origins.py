@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from preceptor.core.files import Json, digest, file_digest
-from preceptor.data.settings import DataSettings
+from preceptor.data.settings import OF_THE_TASK, DataSettings
 from preceptor.data.sources import is_in_catalog, without_split
 from preceptor.data.split_names import split_called
 
@@ -32,7 +32,9 @@ class Origin:
     def of(
         cls, data: str | Path, reading: DataSettings, sha256: str | None = None, documents: bool = False
     ) -> "Origin":
-        columns = reading.model_dump(include=set(DataSettings.model_fields) - {"limit"}, exclude_none=True)
+        columns = reading.model_dump(
+            include=set(DataSettings.model_fields) - {"limit", *OF_THE_TASK}, exclude_none=True
+        )
         name, split = without_split(str(data))
         path = Path(name).expanduser()
         if is_in_catalog(name) or not path.exists():

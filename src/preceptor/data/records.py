@@ -1,7 +1,7 @@
 """What every file is read into. Nothing above the data layer knows a file format."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
 
@@ -9,6 +9,7 @@ from preceptor.core.errors import UsageError
 from preceptor.core.files import Json, digest
 from preceptor.core.replies import Message
 from preceptor.core.summaries import Written
+from preceptor.core.task_spec import TaskSpec
 
 if TYPE_CHECKING:
     from preceptor.data.origins import Origin
@@ -76,7 +77,11 @@ class Chat(Record):
 
     @property
     def reference(self) -> str | None:
-        return self.messages[-1]["content"] if self.messages[-1]["role"] == "assistant" else None
+        return (
+            self.messages[-1]["content"]
+            if self.messages and self.messages[-1]["role"] == "assistant"
+            else None
+        )
 
     @property
     def prompt(self) -> Conversation:
@@ -84,7 +89,15 @@ class Chat(Record):
 
     @property
     def question(self) -> str:
-        return self.prompt[-1]["content"]
+        return self.prompt[-1]["content"] if self.prompt else ""
+
+    def as_taught(self, task: TaskSpec) -> Self:
+        """With each answer spelled in the one way that the task allows."""
+        turns: list[Message] = [
+            {**turn, "content": task.canonical(turn["content"])} if is_learned(turn) else turn
+            for turn in self.messages
+        ]
+        return replace(self, messages=tuple(turns))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +106,10 @@ class Preference(Record):
     prompt: Conversation
     chosen: Conversation
     rejected: Conversation
+
+    def as_taught(self, task: TaskSpec) -> Self:
+        chosen = Chat(id="", messages=self.chosen).as_taught(task)
+        return replace(self, chosen=chosen.messages)
 
     def as_chat(self) -> Chat:
         return Chat(**self.provenance(), messages=self.prompt + self.chosen)
@@ -134,6 +151,10 @@ class Dataset:
     system: str | None = None
     origins: Sequence["Origin"] = ()
     warnings: Sequence[str] = ()
+    # At first only what the user said of the task, and the columns that were read.
+    task: TaskSpec = field(default_factory=TaskSpec)
+    # Under --limit, all its records. The task is inferred from those.
+    unsampled: Sequence[Record] = ()
 
     @property
     def kind(self) -> str:
@@ -150,15 +171,34 @@ class Dataset:
     def having(self, records: Sequence[Record]) -> Self:
         return replace(self, records=records)
 
+    def without(self, reason: str, is_unfit: Callable[[str], bool]) -> Self:
+        """Without the conversations that have such an answer."""
+        kept = [
+            each
+            for each in self.records
+            if not (isinstance(each, Chat) and each.reference and is_unfit(each.reference))
+        ]
+        skipped = self.skipped + Counter({reason: len(self.records) - len(kept)})
+        if not kept:
+            raise UsageError(f"{self.name} has no usable rows. Skipped: {counted(skipped)}.")
+        return replace(self, records=kept, skipped=skipped)
+
     def summary(self) -> Written:
         return Written(
-            kind=self.kind, rows=len(self.records), skipped=self.skipped, warnings=list(self.warnings) or None
+            kind=self.kind,
+            rows=len(self.records),
+            skipped=self.skipped,
+            task=self.task.name if self.task.is_constrained else None,
+            warnings=list(self.warnings) or None,
         )
 
     def identity(self) -> Json:
         """The same for the same records, whatever file they came from."""
         content = digest([self.system, [record.content() for record in self.records]])
-        return {"rows": len(self.records), "sha256": content}
+        identity: Json = {"rows": len(self.records), "sha256": content}
+        if self.task.is_constrained:
+            identity["task"] = {"sha256": digest(self.task.model_dump(exclude={"inputs", "is_chosen"}))}
+        return identity
 
 
 def counted(reasons: Counter[str]) -> str:

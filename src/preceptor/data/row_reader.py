@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from preceptor.core.task_spec import TaskSpec
 from preceptor.data.groups import pseudonym
 from preceptor.data.marks import RowMarks
 from preceptor.data.read.formats import format_of
@@ -10,6 +11,7 @@ from preceptor.data.rows import ERROR, Row, Table
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.data.shapes import Shape
 from preceptor.data.split_names import choose_split, split_called
+from preceptor.data.turns import answer_text
 
 SPLIT_COLUMNS = ("split", "set", "subset", "partition", "datasplit", "dataset", "fold")
 # Begins the id of each pair that a study gives.
@@ -18,12 +20,18 @@ FROM_STUDY = "study:"
 
 class RowReader:
     def __init__(
-        self, table: Table, settings: DataSettings, purpose: Purpose, prediction: str | None = None
+        self,
+        table: Table,
+        settings: DataSettings,
+        purpose: Purpose,
+        prediction: str | None = None,
+        trained: TaskSpec | None = None,
     ) -> None:
         self._table, self._purpose = table, purpose
         self._predicted = table.named(prediction) if prediction else None
-        self._shape = Shape(table, settings, purpose, self._predicted)
+        self._shape = Shape(table, settings, purpose, self._predicted, trained)
         self._read, self._id = self._shape.reader(), table.find("id")
+        self.inputs = self._shape.inputs
         # In a spreadsheet, "group" is as likely to be a trial's arm; in our own records, it is ours.
         self._is_ours = "id" in table.headings and format_of(table.name) == ".jsonl"
         named = settings.group or ("group" if self._is_ours and "group" in table.headings else None)
@@ -62,7 +70,7 @@ class RowReader:
             record,
             id=own_id or place,
             group=(pseudonym(group) if group and self._group_is_guessed else group) or None,
-            prediction=row.text(self._predicted) if self._predicted else None,
+            prediction=answer_text(row, self._predicted) if self._predicted else None,
             from_study=from_study or None,
             original=original if self._is_ours and isinstance(original, dict) and "key" in original else None,
         )

@@ -120,6 +120,16 @@ class LeftOut:
 
 
 @dataclass(frozen=True)
+class Layout:
+    """Where a table lies in a sheet or a CSV file. Rows count from 1."""
+
+    header: int
+    numbers: Sequence[int]
+    sheet: str | None = None
+    separator: str | None = None
+
+
+@dataclass(frozen=True)
 class Table:
     name: str
     rows: list[Row]
@@ -130,6 +140,7 @@ class Table:
     hidden: Collection[str] = ()
     # The number of each row in its file, if the table is only a part of that.
     numbers: Sequence[int] = ()
+    layout: Layout | None = None
 
     def named(self, name: str) -> str:
         if plain(name) not in self.headings:

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from preceptor.core.errors import UsageError
+from preceptor.core.task_spec import Inputs, TaskSpec
+from preceptor.core.templates import columns_in, filled
 from preceptor.data.catalog import task_prompt
 from preceptor.data.exams import exam_reader, has_options
 from preceptor.data.records import (
@@ -18,9 +21,9 @@ from preceptor.data.records import (
     system_of,
     with_system,
 )
-from preceptor.data.rows import Row, Table, tidy
+from preceptor.data.rows import Row, Table, plain, tidy
 from preceptor.data.settings import DataSettings, Purpose
-from preceptor.data.turns import checked_prompt, read_turns
+from preceptor.data.turns import checked_prompt, read_answer, read_turns
 
 NOT_TO_BE_LEARNED = "answer marked as not to be learned"
 VERDICTS = ("yes", "no", "maybe")
@@ -37,9 +40,15 @@ class Shape:
     purpose: Purpose
     # The column of answers that are to be scored, which no other role may take.
     prediction: str | None = None
+    # The task of the model that the rows are for.
+    trained: TaskSpec | None = None
     columns: dict[str, str | None] = field(default_factory=dict)
+    # Set for a table of questions and answers.
+    inputs: Inputs | None = None
 
     def reader(self) -> Reader:
+        if self._remembered and not self._missing():
+            self._follow(self._remembered)
         table, named = self.table, self.settings.prompt or self.settings.answer
         if self.settings.text:
             return self._text()
@@ -49,11 +58,43 @@ class Shape:
             return self._preference()
         if table.holds(table.find("conversation"), list) and not named:
             return self._conversation()
-        if has_options(table) and self.settings.kind != "chat":
+        if has_options(table) and self.settings.kind != "chat" and not (self._template or self.settings.task):
             return exam_reader(table, self.settings, self.columns, self.prediction)
         if holds_text(table, self.settings) and not self.prediction and self.purpose is not Purpose.ASK:
             return self._text()
         return self._question_and_answer()
+
+    @property
+    def _template(self) -> str | None:
+        given = self.settings.prompt
+        return given if given and columns_in(given) and given not in self.table.all_headings() else None
+
+    @property
+    def _remembered(self) -> Inputs | None:
+        is_named = self.settings.prompt or self.settings.text
+        return self.trained.inputs if self.trained and not is_named else None
+
+    def _missing(self) -> list[str]:
+        wanted = self._remembered.columns if self._remembered else []
+        return [name for name in wanted if plain(name) not in self.table.headings]
+
+    def _follow(self, inputs: Inputs) -> None:
+        has_answer = inputs.answer and plain(inputs.answer) in self.table.headings and inputs.prompt
+        named = {"prompt": inputs.prompt, "context": inputs.context, "answer": has_answer and inputs.answer}
+        self.settings = self.settings.with_defaults({role: name for role, name in named.items() if name})
+
+    def _require_remembered(self) -> None:
+        """Only a model that answers one column in free text can make do with another."""
+        missing = self._missing()
+        if not (missing and self.trained and self.trained.inputs):
+            return
+        is_free = not self.trained.is_constrained and len(self.trained.inputs.columns) == 1
+        if not (is_free and self.table.find("prompt")):
+            raise UsageError(
+                f"{self.table.name} lacks the column {' and '.join(map(repr, missing))}, which the model "
+                f"was trained to read. "
+                f"Its columns are: {', '.join(self.table.all_headings()[:30])}. Rename one, or give --prompt."
+            )
 
     def _text(self) -> Reader:
         column = self.columns["text"] = self.table.find("text", self.settings.text)
@@ -116,7 +157,8 @@ class Shape:
         table = self.table
         history = None if self.settings.prompt else table.find("conversation")
         # Some pair sets repeat the chosen conversation under `messages`, beside the real `prompt`.
-        prompt = table.find("prompt", self.settings.prompt) or history
+        named = columns_in(self._template)[0] if self._template else self.settings.prompt
+        prompt = table.find("prompt", named) or history
         chosen, rejected = table.find("chosen"), table.find("rejected")
         if prompt is None and not table.holds(chosen, list):
             raise table.lacks("prompt")
@@ -124,7 +166,7 @@ class Shape:
         read_prompt = self._prompt_reader(prompt)
 
         def read(row: Row) -> Preference:
-            better, worse = (read_turns(row, column, "assistant") for column in (chosen, rejected))
+            better, worse = (read_answer(row, column) for column in (chosen or "", rejected or ""))
             if not all(side and side[-1]["content"] for side in (better, worse)):
                 raise Skip("empty answer")
             if better[:-1] != worse[:-1] or {better[-1]["role"], worse[-1]["role"]} != {"assistant"}:
@@ -140,19 +182,34 @@ class Shape:
 
     def _question_and_answer(self) -> Reader:
         table, settings = self.table, self.settings
-        taken = [self.prediction, *(table.named(name) for name in (settings.prompt, settings.answer) if name)]
-        prompt = table.find("prompt", settings.prompt, without=taken)
-        answer = table.find("answer", settings.answer, without=taken)
+        self._require_remembered()
+        names = columns_in(self._template) if self._template else list(filter(None, [settings.prompt]))
+        asked = list(map(table.named, names))
+        answer = table.find("answer", settings.answer, without=[self.prediction, *asked])
+        prompt = asked[0] if asked else table.find("prompt", without=[self.prediction, answer])
+        if self._template and answer in asked:
+            raise UsageError(
+                f"--prompt holds the answer's column {table.heading(answer)}, so it gives the answer away."
+            )
         if prompt is None and not self.prediction:
             raise table.lacks("prompt")
         if answer is None and self.purpose is Purpose.TRAIN:
             raise table.lacks("answer")
         self.columns.update(prompt=prompt, answer=answer)
         read_prompt = self._prompt_reader(prompt)
+        used = filter(None, (self.columns["context"], prompt, self.columns["input"]))
+        if prompt:
+            headings = [table.headings[column][0] for column in used if column not in asked]
+            self.inputs = Inputs(
+                columns=headings + names,
+                prompt=settings.prompt,
+                context=settings.context,
+                answer=table.headings[answer][0] if answer else None,
+            )
 
         def read(row: Row) -> Chat:
             turns = self._under_system(row, read_prompt(row))
-            replies = read_turns(row, answer, "assistant") if answer else ()
+            replies = read_answer(row, answer) if answer else ()
             if replies and replies[-1].get("weight") == 0 and self.purpose is not Purpose.ASK:
                 raise Skip(NOT_TO_BE_LEARNED)
             text = replies[-1]["content"] if replies else None
@@ -173,10 +230,18 @@ class Shape:
         self.columns.update(context=context, input=extra)
         lead = task_prompt(column) if automatic else ""
 
+        template = self._template
+        parts = {name: self.table.named(name) for name in columns_in(template or "")}
+        self.columns.update({f"{{{name}}}": own for name, own in parts.items() if own != column})
+
         def read(row: Row) -> Conversation:
-            if isinstance(row.get(column), list | dict):
+            if template:
+                cells = {name: row.text(own) for name, own in parts.items()}
+                text = filled(template, cells.__getitem__) if any(cells.values()) else ""
+            elif isinstance(row.get(column), list | dict):
                 return read_turns(row, column, "user")
-            text = "\n\n".join(filter(None, (row.text(column), row.text(extra))))
+            else:
+                text = "\n\n".join(filter(None, (row.text(column), row.text(extra))))
             if text:
                 text = "\n\n".join(filter(None, (lead, row.text(context), text)))
             return (*(_alpaca_history(row) if alpaca else ()), message("user", text))

@@ -1,6 +1,7 @@
 """Seeded samples, and splits that share no id, text or group."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 
 from preceptor.core.errors import UsageError
 from preceptor.core.files import digest
@@ -18,44 +19,82 @@ def sample(records: Sequence[R], limit: int | None, seed: int) -> list[R]:
 
 
 def split(
-    records: Sequence[R], sizes: Mapping[str, float | None], seed: int, not_for_test: Collection[int] = ()
+    records: Sequence[R],
+    sizes: Mapping[str, float | None],
+    seed: int,
+    not_for_test: Collection[int] = (),
+    strata: Sequence[str] = (),
+    homes: Mapping[int, str] | None = None,
 ) -> dict[str, list[R]]:
     """Deal the records into parts, filled in order. A size is rows, a share below 1, or None for the rest.
 
-    Related records stay together, so a part may be a few rows larger than asked. It is never smaller, but for
-    a share of `test` that the records outside `not_for_test` cannot fill. A test patient's row is in no part
-    if other patients, who may be trained on, wrote the same.
+    Related records stay together, so a part may be a few rows larger than asked. Only a share can be smaller,
+    where `not_for_test` or the `homes` that records already have leave too few to fill it. Each part gets its
+    share of each of the `strata`. A test patient's row is in no part if other patients wrote the same.
     """
     wanted = {name: rows_for(size, len(records)) for name, size in sizes.items() if size is not None}
-    waiting = _shuffled_families(records, seed)
-    families, shared = len(waiting), _shared(records, waiting)
+    waiting, known = _shuffled_families(records, seed), homes or {}
+    families, shared, rarest = len(waiting), _shared(records, waiting), _rarest(strata)
+
+    def home_of(family: Sequence[int]) -> str | None:
+        # A new row may link a test row to one that was trained on.
+        return min(
+            (known[index] for index in family if index in known),
+            key=lambda name: name == "test",
+            default=None,
+        )
+
+    waiting = _spread(waiting, [(rarest(family), home_of(family)) for family in waiting])
     parts: dict[str, list[int]] = {}
     for name in sorted(sizes, key=lambda name: name not in wanted):
-        given = [
-            [index for index in members if index not in shared and index not in not_for_test]
-            if name == "test"
-            else members
-            for members in waiting
-        ]
-        taken = _filling(given, wanted.get(name, len(records)))
+        given = waiting
+        if name == "test":
+            given = [
+                [index for index in members if index not in shared and index not in not_for_test]
+                for members in waiting
+            ]
+        own = list(map(home_of, waiting))
+        taken = {
+            place for place, home in enumerate(own) if given[place] and (home == name or name not in wanted)
+        }
+        free = [[] if home or place in taken else given[place] for place, home in enumerate(own)]
+        taken |= _filling(free, wanted.get(name, 0) - sum(len(given[place]) for place in taken))
         parts[name] = sorted(index for place in taken for index in given[place])
         waiting = [members for place, members in enumerate(waiting) if place not in taken]
     least = {name: wanted.get(name, 1) for name in sizes}
-    if not_for_test and (sizes.get("test") or 1) < 1:
-        least["test"] = 1
-    if any(len(parts[name]) < least[name] for name in sizes):
-        asked = ", ".join(f"{name} {wanted.get(name, 'the rest')}" for name in sizes)
-        raise UsageError(
-            f"The split asks for {asked}, but there are only {len(records)} rows"
-            + (f" in {families} unrelated groups" if families < len(records) else "")
-            + (
-                f", and the model has trained on {len(not_for_test)} or on their patients"
-                if not_for_test
-                else ""
-            )
-            + ". Give more data, or ask for less with --set split.NAME=ROWS."
-        )
-    return {name: [records[index] for index in parts[name]] for name in sizes}
+    least |= {
+        name: 1
+        for name, size in sizes.items()
+        if size and size < 1 and (known or (not_for_test and name == "test"))
+    }
+    if all(len(parts[name]) >= least[name] for name in sizes):
+        return {name: [records[index] for index in parts[name]] for name in sizes}
+    if known:
+        return split(records, sizes, seed, not_for_test, strata)
+    asked = ", ".join(f"{name} {wanted.get(name, 'the rest')}" for name in sizes)
+    problem = f"The split asks for {asked}, but there are only {len(records)} rows"
+    if families < len(records):
+        problem += f" in {families} unrelated groups"
+    if not_for_test:
+        problem += f", and the model has trained on {len(not_for_test)} or on their patients"
+    raise UsageError(f"{problem}. Give more data, or ask for less with --set split.NAME=ROWS.")
+
+
+def _rarest(strata: Sequence[str]) -> Callable[[Sequence[int]], str]:
+    """A family counts under the rarest stratum of its members."""
+    sizes = Counter(strata)
+    if not strata:
+        return lambda family: ""
+    return lambda family: min((strata[index] for index in family), key=lambda name: (sizes[name], name))
+
+
+def _spread(families: Sequence[list[int]], kinds: Sequence[Hashable]) -> list[list[int]]:
+    """With each kind spaced evenly, so that any first few hold their share of it."""
+    sizes, before, places = Counter(kinds), Counter[Hashable](), []
+    for kind in kinds:
+        places.append((before[kind] + 0.5) / sizes[kind])
+        before[kind] += 1
+    return [families[index] for index in sorted(range(len(families)), key=places.__getitem__)]
 
 
 def _filling(families: Sequence[list[int]], count: int) -> set[int]:
@@ -71,7 +110,9 @@ def _filling(families: Sequence[list[int]], count: int) -> set[int]:
     return taken
 
 
-def hold_out(records: Sequence[Record], size: float, seed: int) -> tuple[list[int], list[int]]:
+def hold_out(
+    records: Sequence[Record], size: float, seed: int, strata: Sequence[str] = ()
+) -> tuple[list[int], list[int]]:
     """Indices to train on, and at most `size` (a share or a count) to validate on, which may be none."""
     wanted = int(size * len(records) + 0.5) if size < 1 else int(size)
     if size >= 1 and wanted >= len(records):
@@ -79,7 +120,8 @@ def hold_out(records: Sequence[Record], size: float, seed: int) -> tuple[list[in
             f"--validation {wanted} would leave none of the {len(records)} examples to train on."
         )
     validation: set[int] = set()
-    for members in _shuffled_families(records, seed):
+    families = _shuffled_families(records, seed)
+    for members in _spread(families, list(map(_rarest(strata), families))):
         if len(validation) + len(members) <= min(wanted, len(records) - 1):
             validation.update(members)
     return [index for index in range(len(records)) if index not in validation], sorted(validation)

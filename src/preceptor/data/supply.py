@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Protocol
 
 from preceptor.core.errors import UsageError
+from preceptor.core.task_spec import TaskSpec
 from preceptor.data.corpus import Source, find_sources
 from preceptor.data.load import combine, load_data
 from preceptor.data.records import Dataset, Text
-from preceptor.data.settings import DataSettings, Purpose
+from preceptor.data.settings import OF_THE_TASK, DataSettings, Purpose
 
-NOT_FOR_DOCUMENTS = ("system", "prompt", "answer", "context", "kind", "keys")
+NOT_FOR_DOCUMENTS = ("system", "prompt", "answer", "context", "kind", "keys", *OF_THE_TASK)
 
 
 class Supply(Protocol):
@@ -32,6 +33,8 @@ class NamedData:
     seed: int
     # The command's own folder, whose files are no data.
     out: Path | None = None
+    # The task of the model that the data is for.
+    trained: TaskSpec | None = None
 
     def datasets(self) -> list[Dataset]:
         if not self.given:
@@ -39,7 +42,9 @@ class NamedData:
                 "Name the data: a file, a folder or a catalog name. `preceptor data` lists the catalog."
             )
         return [
-            each if isinstance(each, Dataset) else load_data(each, self.reading, self.purpose, seed=self.seed)
+            each
+            if isinstance(each, Dataset)
+            else load_data(each, self.reading, self.purpose, seed=self.seed, trained=self.trained)
             for each in self.given
         ]
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from preceptor.core import json_text
 from preceptor.core.replies import REASONING_FIELDS, Message, split_reasoning, with_reasoning
 from preceptor.data.marks import is_context_only
 from preceptor.data.records import Conversation, Skip, message
@@ -22,6 +23,30 @@ def read_turns(row: Row, column: str | None, role_of_text: str) -> Conversation:
         return (message(role_of_text, row.text(column)),)
     turns = (_read_message(row, column, entry) for entry in (value if isinstance(value, list) else [value]))
     return tuple(turn for turn in turns if turn["content"] or turn["role"] != "system")
+
+
+def read_answer(row: Row, column: str) -> Conversation:
+    """As `read_turns`, but an object or a list that holds no messages is an answer in JSON."""
+    value = row.get(column)
+    entries = value if isinstance(value, list) else [value]
+    if entries and all(map(_is_message, entries)):
+        return read_turns(row, column, "assistant")
+    return (message("assistant", answer_text(row, column)),)
+
+
+def answer_text(row: Row, column: str) -> str:
+    value = row.get(column)
+    if not isinstance(value, list | dict):
+        return row.text(column)
+    try:
+        return tidy(row.as_text(json_text.dump(value), column))
+    except ValueError as error:
+        raise row.error(f"'{column}': {error}") from None
+
+
+def _is_message(entry: object) -> bool:
+    names = set(map(plain, entry)) if isinstance(entry, dict) else set()
+    return bool(names & {"role", "from"} and names & {"content", "value", "toolcalls", "functioncall"})
 
 
 def checked_prompt(turns: Conversation) -> Conversation:

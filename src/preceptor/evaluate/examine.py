@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -13,17 +14,20 @@ from preceptor.core.files import Journal, Json, digest, read_json, write_json
 from preceptor.core.results import Protocol, Result, Results
 from preceptor.core.runs import Run, claim_or_scratch
 from preceptor.data.groups import group_key
-from preceptor.data.records import Dataset, Preference, Record
+from preceptor.data.records import Chat, Dataset, Preference, Record
+from preceptor.evaluate.common_items import common_items
 from preceptor.evaluate.items import Item
 from preceptor.evaluate.judge import Judge
 from preceptor.evaluate.logs import EvalLog, stored_logs, write_items
 from preceptor.evaluate.settings import EvalSettings, ScoreSettings
 from preceptor.evaluate.summarise import summarise
-from preceptor.evaluate.tasks import TASKS, TaskType, task_for
+from preceptor.evaluate.tasks import TASKS, TaskType, task_named, with_task
+from preceptor.evaluate.tasks.labelling import require_calibration
 from preceptor.evaluate.tasks.task import Task
 from preceptor.model.answer import AnyModel, open_model
 from preceptor.model.remote import RemoteModel
 from preceptor.model.source import ModelSource, find_model
+from preceptor.privacy.audit_records import trained_chats
 from preceptor.privacy.history import History, incomplete_history
 
 logger = logging.getLogger(__name__)
@@ -35,8 +39,12 @@ def evaluate(
 ) -> Results:
     """Examine every model on every data set. A mapping gives the models their names in the results."""
     sources = _sources(models, settings)
-    benchmarks = {name: _as_chats(dataset) for name, dataset in _named(datasets).items()}
-    kinds = {name: task_for(dataset, settings.task) for name, dataset in benchmarks.items()}
+    trained = next((source.task for source in reversed(sources.values()) if source.task), None)
+    benchmarks = {name: with_task(_as_chats(dataset), trained) for name, dataset in _named(datasets).items()}
+    kinds = {name: task_named(dataset.task.name) for name, dataset in benchmarks.items()}
+    for dataset in benchmarks.values():
+        if not any(source.task and source.task.calibration for source in sources.values()):
+            require_calibration(dataset.task)
     _refuse_unused(settings, kinds.values())
     is_remote = any(source.base is None for source in sources.values())
     if is_remote and (settings.method == "likelihood" or any(task.needs_weights for task in kinds.values())):
@@ -65,6 +73,9 @@ def evaluate(
                 for name, source in sources.items()
                 for log in _examine(name, source, tasks, run, settings)
             ]
+            for name, task in tasks.items():
+                training = partial(_training_rows, list(sources.values()))
+                task.add_baselines([log.items for log in logs if log.benchmark == name], training)
             logs = _judge_evasion(logs, run, settings)
             _finish(run, logs, _win_rates(logs, run, settings))
         return run.summary(Results)
@@ -72,14 +83,17 @@ def evaluate(
 
 def score(dataset: Dataset, name: str, out: Path | None, settings: ScoreSettings) -> Results:
     """Judge the answers that the records bring as their `prediction`, under `name`."""
-    task = task_for(dataset, settings.task)
-    _refuse_unused(settings, [task])
+    dataset = with_task(dataset)
+    task = task_named(dataset.task.name)(dataset, EvalSettings())
+    _refuse_unused(settings, [type(task)])
+    require_calibration(dataset.task)
     items = [_labelled(task.read(record, record.prediction or ""), record) for record in dataset.records]
     protocol: Protocol = {"method": "written elsewhere", **_data_protocol(dataset)}
-    log = EvalLog(name, next(iter(_named([dataset]))), task, protocol, items, dict(dataset.skipped))
+    log = EvalLog(name, next(iter(_named([dataset]))), type(task), protocol, items, dict(dataset.skipped))
     request = {"data": dataset.identity(), "name": name, **_settings_request(settings)}
     with claim_or_scratch(out, "score", request) as run:
         if not run.finished:
+            task.add_baselines([items], list)
             _finish(run, _judge_evasion([log], run, settings))
         return run.summary(Results)
 
@@ -91,14 +105,7 @@ def compare(folders: Sequence[Path], out: Path | None) -> Results:
         for folder in dict.fromkeys(folders)
         for log in stored_logs(folder)
     ]
-    pairs = [(a, b) for a, b in combinations(logs, 2) if a.benchmark == b.benchmark]
-    if not pairs:
-        raise UsageError("No benchmark occurs twice in these evaluations, so there is nothing to compare.")
-    for a, b in pairs:
-        if [item.asked() for item in a.items] != [item.asked() for item in b.items]:
-            raise UsageError(
-                f"{a.model} and {b.model} saw different items of {a.benchmark}. Use one --limit and --seed."
-            )
+    logs = common_items(logs)
     content = digest([[log.model, log.protocol, [item.to_json() for item in log.items]] for log in logs])
     with claim_or_scratch(out, "compare", {"results": {"sha256": content}}) as run:
         if not run.finished:
@@ -170,6 +177,12 @@ def _settings_request(settings: EvalSettings | ScoreSettings) -> Json:
         if judge := values.pop(role, None):
             judges[role] = find_model(judge).identity()
     return {"settings": values, **judges}
+
+
+def _training_rows(sources: Sequence[ModelSource]) -> list[Chat]:
+    """Those of the last model that has a task, as far as its data can still be found."""
+    source = next((each for each in reversed(sources) if each.task), None)
+    return trained_chats(History(source.history)) if source else []
 
 
 def _data_protocol(dataset: Dataset) -> Protocol:

@@ -1,5 +1,6 @@
 """A line of items.jsonl: what one model made of one record."""
 
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, Field
@@ -38,9 +39,9 @@ class Item(Stored):
         """A server withheld the reply, so nothing is known of it."""
         return self.ending == "filtered"
 
-    def asked(self) -> object:
-        """What two models' items must share in order to be compared."""
-        return self.id, self.question
+    def asked(self) -> Hashable:
+        """What two items must share in order to be compared. An id may be a row number, which shifts."""
+        return self.question or self.id
 
     def expected(self) -> tuple[str, str] | None:
         """A heading and the right answer, for a reader."""

@@ -11,11 +11,12 @@ from preceptor.core.replies import Decoding, GenerationSettings
 from preceptor.core.results import Protocol, Result
 from preceptor.data.exam_prompts import ExamPrompt
 from preceptor.data.records import Choice
-from preceptor.evaluate.choosing import Question, choose
+from preceptor.evaluate.choosing import choose
 from preceptor.evaluate.logs import EvalLog
 from preceptor.evaluate.metrics.metric import Metric
 from preceptor.evaluate.tasks.open_ended import AnswerItem
 from preceptor.model.answer import AnyModel, open_model
+from preceptor.model.options import Question
 from preceptor.model.source import find_model
 
 WIN_RATE = Metric[AnswerItem](name="win_rate", title="Win rate", better="higher")

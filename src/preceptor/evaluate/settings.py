@@ -9,11 +9,6 @@ from preceptor.core.settings import Settings
 
 
 class MarkingSettings(Settings):
-    task: str | None = Field(
-        None,
-        description="exam, text or perplexity. Default: the one that suits the data.",
-        exclude_if=lambda task: task is None,
-    )
     evasion_judge: str | None = Field(
         None, description="A model that decides what is evasive, in place of the rules."
     )

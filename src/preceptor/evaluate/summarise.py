@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import combinations, compress
 from typing import Any
@@ -30,8 +31,9 @@ def summarise(logs: Sequence[EvalLog]) -> Results:
     for b, a in combinations(logs, 2):
         if a.benchmark == b.benchmark:
             summary.comparisons += _comparisons(a.without_filtered(b), b.without_filtered(a))
-    for log in {log.benchmark: log for log in reversed(logs)}.values():
-        summary.baselines += _baselines(log)
+    for benchmark in summary.benchmarks:
+        own = [log for log in logs if log.benchmark == benchmark]
+        summary.add(_baselines(own))
     return summary
 
 
@@ -58,7 +60,8 @@ def _results(log: EvalLog, counts: dict[str, int]) -> Iterator[Result]:
         yield _result(log.model, log, name, figure, log.protocol, counts if name in main else {})
 
 
-def _baselines(log: EvalLog) -> Iterator[Result]:
+def _baselines(logs: Sequence[EvalLog]) -> Results:
+    found, log = Results(), logs[-1]
     for baseline in log.task.baselines(log.items):
         metrics = [
             each for each in log.metrics if any(fnmatchcase(each.name, own) for own in baseline.metrics)
@@ -66,7 +69,14 @@ def _baselines(log: EvalLog) -> Iterator[Result]:
         add_marks(baseline.items, metrics)
         for metric in metrics:
             if figure := metric.figure(baseline.items):
-                yield _result(baseline.name, log, metric.name, figure, {"method": "no model"}, {})
+                found.baselines.append(
+                    _result(baseline.name, log, metric.name, figure, {"method": "no model"}, {})
+                )
+        if baseline.is_rival:
+            for each in logs:
+                rival = replace(each, model=baseline.name, items=baseline.items)
+                found.comparisons += _comparisons(each.without_filtered(), rival.without_filtered(each))
+    return found
 
 
 def _result(

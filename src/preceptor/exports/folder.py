@@ -14,7 +14,7 @@ from preceptor.core.runs import locked, open_run
 from preceptor.core.summaries import Export
 from preceptor.exports import ollama
 from preceptor.exports.gguf_file import GGUF_FILE, GgufPlan
-from preceptor.exports.readme import export_card
+from preceptor.exports.readme import SCHEMA_FILE, export_card
 from preceptor.exports.settings import ExportSettings
 from preceptor.exports.template import standalone_template
 from preceptor.model.adapter_files import read_adapter
@@ -48,6 +48,8 @@ def write_export(
             if not is_written:
                 scratch.mkdir(mode=0o700)
                 record = {"sha256": stamp, "thinking": source.thinking, "audit": audited(), "waived": waived}
+                if source.task:
+                    record["task"] = source.task.to_json()
                 _describe(
                     source, scratch, settings, {**record, "warnings": _write(source, scratch, settings)}
                 )
@@ -116,8 +118,13 @@ def _write(source: ModelSource, folder: Path, settings: ExportSettings) -> list[
 
 def _describe(source: ModelSource, folder: Path, settings: ExportSettings, record: Json) -> None:
     run = open_run(source.run) if source.run else None
-    write_text(folder / "README.md", export_card(run, settings.dtype, record["warnings"], record["audit"]))
+    write_text(
+        folder / "README.md",
+        export_card(run, source.task, settings.dtype, record["warnings"], record["audit"]),
+    )
     write_json(folder / EXPORT_FILE, record)
+    if source.task and source.task.json_schema is not None:
+        write_json(folder / SCHEMA_FILE, source.task.json_schema)
 
 
 def _add_gguf(

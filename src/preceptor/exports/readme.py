@@ -6,11 +6,16 @@ from collections.abc import Sequence
 from preceptor.core.run_record import Ancestor
 from preceptor.core.runs import Run
 from preceptor.core.summaries import TrainingSummary
+from preceptor.core.task_spec import TaskSpec
 from preceptor.train.card import CAUTION
 from preceptor.train.methods import method_named
 
+SCHEMA_FILE = "schema.json"
 
-def export_card(run: Run | None, dtype: str, warnings: Sequence[str], audit: Sequence[str]) -> str:
+
+def export_card(
+    run: Run | None, task: TaskSpec | None, dtype: str, warnings: Sequence[str], audit: Sequence[str]
+) -> str:
     base = run.record.base.model if run and run.record.base else None
     header = ["library_name: transformers", "pipeline_tag: text-generation"]
     origin = ""
@@ -36,6 +41,7 @@ def export_card(run: Run | None, dtype: str, warnings: Sequence[str], audit: Seq
             "or run `ollama create NAME` here. The chat template keeps the thinking mode that the model was "
             "trained with, and adds its system prompt unless a conversation brings its own.",
             "",
+            *(_task(task) if task else ()),
             "## Memorisation",
             "",
             *(f"- {finding}" for finding in audit),
@@ -44,6 +50,25 @@ def export_card(run: Run | None, dtype: str, warnings: Sequence[str], audit: Seq
             "",
         ]
     )
+
+
+def _task(task: TaskSpec) -> list[str]:
+    # Indented as code, so that a user's text cannot become markup.
+    lines = [
+        "## Task",
+        "",
+        *(f"    {line}" for line in json.dumps(task.public(), indent=2, ensure_ascii=False).split("\n")),
+        "",
+    ]
+    if task.labels:
+        lines += [
+            "Only Preceptor gives a confidence, or says 'unsure'. Elsewhere, check that an answer is a "
+            "label.",
+            "",
+        ]
+    if task.json_schema is not None:
+        lines += [f"Preceptor keeps answers to `{SCHEMA_FILE}`. Elsewhere, send it as `response_format`.", ""]
+    return lines
 
 
 def _stage(stage: Ancestor) -> str:

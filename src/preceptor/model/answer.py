@@ -1,16 +1,18 @@
 """A model's answers to a data set's questions, written to a file."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from preceptor.core.errors import UsageError
-from preceptor.core.files import Journal, Json
-from preceptor.core.replies import Decoding, GenerationSettings, Reply, collect, split_reasoning
+from preceptor.core.files import Journal, Json, as_jsonl
+from preceptor.core.replies import Decoding, GenerationSettings, Reply, collect
 from preceptor.core.runs import produce_file
 from preceptor.core.summaries import Written
-from preceptor.data.records import Chat, Dataset, Skip, counted, message
+from preceptor.core.task_spec import TaskSpec
+from preceptor.data.records import Chat, Conversation, Dataset, Skip, counted, system_of, with_system
 from preceptor.model.remote import RemoteModel
 from preceptor.model.source import ModelSource, find_model
 
@@ -22,6 +24,27 @@ AnyModel: TypeAlias = "Model | RemoteModel"
 
 class NothingToWrite(UsageError):
     """Every row was skipped."""
+
+
+@dataclass
+class Answers:
+    chats: Sequence[Chat]
+    replies: Sequence[Reply]
+    # Whoever writes them counts here what was left out, and what was written.
+    skipped: Counter[str]
+    rows: int = 0
+
+    def as_lines(self, to_line: Callable[[Chat, Reply], Json]) -> str:
+        lines = []
+        for chat, reply in zip(self.chats, self.replies, strict=True):
+            try:
+                if not reply.was_asked:
+                    raise Skip(reply.ending)
+                lines.append(to_line(chat, reply))
+            except Skip as reason:
+                self.skipped[str(reason)] += 1
+        self.rows = len(lines)
+        return as_jsonl(lines)
 
 
 def open_model(source: ModelSource, settings: GenerationSettings, system: str | None) -> AnyModel:
@@ -36,15 +59,12 @@ def open_model(source: ModelSource, settings: GenerationSettings, system: str | 
     return model
 
 
-def generate(dataset: Dataset, model: str | Path, out: Path, settings: GenerationSettings) -> Written:
-    """Write each conversation with the model's answer as its last turn, and the data's own as `reference`."""
-
-    def answered(chat: Chat, reply: Reply) -> Json:
-        messages = (*chat.prompt, message("assistant", reply.text))
-        record = Chat(id=chat.id, group=chat.group, messages=messages, verdict=chat.verdict)
-        return {**record.to_json(), "prediction": split_reasoning(reply.text)[1], "reference": chat.reference}
-
-    return write_answers("generate", "chat", dataset, model, out, settings, answered)
+def prompts_for(model: AnyModel, dataset: Dataset, task: TaskSpec) -> list[Conversation]:
+    """With the task's instruction, for a model that was not trained here and has no other system prompt."""
+    prompts = [chat.prompt for chat in dataset.of(Chat, "Answering")]
+    if dataset.system is not None or (not isinstance(model, RemoteModel) and model.source.history):
+        return prompts
+    return [prompt if system_of(prompt) else with_system(prompt, task.instruction()) for prompt in prompts]
 
 
 def write_answers(
@@ -54,32 +74,37 @@ def write_answers(
     model: str | Path,
     out: Path,
     settings: GenerationSettings,
-    to_row: Callable[[Chat, Reply], Json],
+    content: Callable[[Answers], str | bytes],
+    sheet_digest: str | None = None,
 ) -> Written:
-    chats = dataset.of(Chat, command)
+    """They take the form of the data set's task."""
+    chats, task = dataset.of(Chat, command), dataset.task
     source = find_model(model, settings.quantize, settings.precision)
 
-    def produce(journal: Journal) -> tuple[list[Json], Written]:
+    def produce(journal: Journal) -> tuple[str | bytes, Written]:
         responder = open_model(source, settings, dataset.system)
-        decoding = Decoding.of(settings, [chat.reference for chat in chats])
-        replies = collect(responder, [chat.prompt for chat in chats], decoding, journal, "Answering")
-        rows, skipped = [], Counter(dataset.skipped)
-        for chat, reply in zip(chats, replies, strict=True):
-            try:
-                if not reply.was_asked:
-                    raise Skip(reply.ending)
-                rows.append(to_row(chat, reply))
-            except Skip as reason:
-                skipped[str(reason)] += 1
-        if not rows:
-            raise NothingToWrite(f"There is nothing to write to {out}. Skipped: {counted(skipped)}.")
+        decoding = Decoding.of(settings, [chat.reference for chat in chats], task)
+        replies = collect(responder, prompts_for(responder, dataset, task), decoding, journal, "Answering")
+        answers = Answers(chats, replies, Counter(dataset.skipped))
+        written = content(answers)
+        if not answers.rows:
+            raise NothingToWrite(f"There is nothing to write to {out}. Skipped: {counted(answers.skipped)}.")
         cut_off = sum(reply.ending == "cut off" for reply in replies)
         warning = (
             f"{cut_off} of {len(replies)} answers were cut off at {decoding.max_new_tokens} tokens; "
             "--max-new-tokens allows more."
         )
-        warnings = [warning] if cut_off else []
-        return rows, Written(kind=kind, rows=len(rows), skipped=skipped, cut_off=cut_off, warnings=warnings)
+        return written, Written(
+            kind=kind,
+            rows=answers.rows,
+            skipped=answers.skipped,
+            task=task.name if task.is_constrained else None,
+            cut_off=cut_off,
+            unsure=sum(reply.unsure for reply in replies) if task.threshold else None,
+            warnings=[warning] if cut_off else [],
+        )
 
     request = {"data": dataset.identity(), "model": source.identity(), "settings": settings.model_dump()}
+    if sheet_digest:
+        request["sheet"] = {"sha256": sheet_digest}
     return produce_file(out, command, request, produce)

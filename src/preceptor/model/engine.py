@@ -1,6 +1,7 @@
 """Answering requests as they arrive, in one batch, each streamed token by token."""
 
 import logging
+import math
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -16,7 +17,7 @@ from preceptor.data.records import Skip
 from preceptor.model.generation import Batch, new_batch
 from preceptor.model.hardware import release_helper_threads
 from preceptor.model.loading import Model
-from preceptor.model.packing import Span, Tokens
+from preceptor.model.packing import Span
 from preceptor.model.reasoning import without_beginning_of
 from preceptor.model.sampling import Generation, Ranked, as_ranked, rank
 
@@ -57,6 +58,8 @@ class Piece:
     tokens: Sequence[Token] = ()
     ending: Ending | None = None
     reasoning: str = ""
+    # Of a label.
+    confidence: float | None = None
 
 
 @dataclass(eq=False)
@@ -87,15 +90,8 @@ class Engine:
         release_helper_threads()
 
     def submit(self, question: Question, deliver: Callable[[Piece], None]) -> Request:
-        prefix, decoding = self._prefix(question), question.decoding
-        if (room := self.max_length - len(prefix)) < 1:
-            raise TooLong(
-                f"The prompt has {len(prefix)} tokens, and the maximum context length is {self.max_length}."
-            )
-        allowance = decoding.allowance(
-            question.is_chat and self.model.renderer.will_reason(decoding.thinking)
-        )
-        generation = Generation(0, prefix, min(room, allowance), decoding, alternatives=question.alternatives)
+        generation = self._begin(question)
+        generation.alternatives = question.alternatives
         request = Request(question, generation, deliver)
         with self._lock:
             self._waiting = deque(each for each in self._waiting if not each.generation.stopped)
@@ -115,20 +111,23 @@ class Engine:
         if worker:
             worker.join()
 
-    def _prefix(self, question: Question) -> Tokens:
-        renderer, prompt, decoding = self.model.renderer, question.prompt, question.decoding
-        ids = tuple(each for each in prompt if isinstance(each, int))
-        if ids:
-            known = self.model.config.get_text_config().vocab_size
-            if not 0 <= min(ids) <= max(ids) < known:
-                raise UsageError(f"This model's token ids go from 0 to {known - 1}.")
-            return ids
+    def _begin(self, question: Question) -> Generation:
+        ids = tuple(each for each in question.prompt if isinstance(each, int))
+        known = self.model.config.get_text_config().vocab_size
+        if ids and not 0 <= min(ids) <= max(ids) < known:
+            raise UsageError(f"This model's token ids go from 0 to {known - 1}.")
         try:
-            return renderer.prefix(cast(Prompt, prompt), decoding.thinking, decoding.effort) or (
-                renderer.opening,
+            generation = self.model.begin(
+                0, ids or cast(Prompt, question.prompt), question.decoding, self.max_length
             )
         except Skip as reason:
             raise UsageError(f"The conversation was {reason}.") from None
+        if len(generation.prefix) >= self.max_length:
+            raise TooLong(
+                f"The prompt has {len(generation.prefix)} tokens, and the maximum context length is "
+                f"{self.max_length}."
+            )
+        return generation
 
     def _work(self) -> None:
         """Runs while there is work, so an idle engine holds no thread, cache or prompt."""
@@ -160,6 +159,11 @@ class Engine:
         self, batch: Batch, arrivals: Sequence[Generation]
     ) -> tuple[dict[Request, Piece], list[Generation]]:
         """A token more for the new generations or, without any, for all. Also returns the finished ones."""
+        labels = self._labels([each for each in arrivals if each.decoding.task and each.decoding.task.labels])
+        done = [request.generation for request in labels]
+        if arrivals and len(done) == len(arrivals):
+            return labels, done
+        arrivals = [each for each in arrivals if each not in done]
         for request in map(self._running.__getitem__, arrivals):
             if request.question.echo:
                 request.deliver(self._echo(request))
@@ -171,9 +175,23 @@ class Engine:
             self._running[generation]: self._piece(self._running[generation])
             for generation in arrivals or batch.generations
         }
-        return pieces, list(
-            batch.release(lambda generation: generation.is_finished(self.model.renderer.stop_ids))
-        )
+        done += batch.release(lambda generation: generation.is_finished(self.model.renderer.stop_ids))
+        return labels | pieces, done
+
+    def _labels(self, generations: Sequence[Generation]) -> dict[Request, Piece]:
+        """Labels are chosen and not written, so they take no place in the batch. An engine has one task."""
+        if not generations:
+            return {}
+        requests, pieces = [self._running[each] for each in generations], {}
+        prompts = [cast(Prompt, request.question.prompt) for request in requests]
+        for index, reply in self.model.respond(prompts, generations[0].decoding):
+            if reply.confidence is None:
+                pieces[requests[index]] = Piece("", ending="length")
+                continue
+            generations[index].written = list(self.model.renderer.document(reply.given)[1:])
+            token = Token(reply.given, math.log(reply.confidence))
+            pieces[requests[index]] = Piece(reply.given, [token], "stop", confidence=reply.confidence)
+        return pieces
 
     @torch.no_grad()
     def _echo(self, request: Request) -> Piece:
@@ -199,7 +217,9 @@ class Engine:
         ending: Ending | None = (
             "stop" if ended else "length" if len(generation.written) >= generation.allowance else None
         )
-        if question.is_chat:
+        if generation.guide:
+            reasoning, text = "", renderer.spelled(written).lstrip()
+        elif question.is_chat:
             reasoning, text = renderer.read(generation.prefix, written, ended)
         else:
             reasoning, text = "", renderer.spelled(written, generation.prefix[-1:])

@@ -5,20 +5,24 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import torch
 import transformers
 
 from preceptor.core.files import Json, digest
 from preceptor.core.replies import Decoding, Prompt, Reply, with_reasoning
+from preceptor.core.schemas import closed
 from preceptor.data.records import Skip
 from preceptor.model import checks
 from preceptor.model.adapter_files import Adapter, read_adapter
 from preceptor.model.adapters import apply_adapter
 from preceptor.model.architecture import Size, context_length, text_modules
 from preceptor.model.generation import generate
+from preceptor.model.grammar import Grammars
 from preceptor.model.hardware import Hardware, reuse_freed_memory
+from preceptor.model.options import labelled
+from preceptor.model.packing import Tokens
 from preceptor.model.render import Renderer
 from preceptor.model.sampling import Generation
 from preceptor.model.score import Scorer
@@ -77,30 +81,59 @@ class Model:
             "thinking": self.renderer.thinking,
         }
 
+    @cached_property
+    def _grammars(self) -> Grammars:
+        return Grammars(self.renderer, self.network.get_output_embeddings().weight.shape[0])
+
+    def begin(self, index: int, prompt: Prompt | Tokens, decoding: Decoding, max_length: int) -> Generation:
+        """Its allowance is 0 or less if the prompt leaves no room. Token ids are continued as they stand."""
+        schema = decoding.task.json_schema if decoding.task else None
+        is_chat = any(isinstance(turn, dict) for turn in prompt[:1])
+        if not (is_chat or isinstance(prompt, str)):
+            prefix = cast(Tokens, prompt)
+        elif schema is None:
+            prefix = self.renderer.prefix(cast(Prompt, prompt), decoding.thinking, decoding.effort)
+        else:
+            prefix = self.renderer.answer_prefix(cast(Prompt, prompt))
+        prefix = prefix or (self.renderer.opening,)
+        allowance = decoding.allowance(
+            is_chat and schema is None and self.renderer.will_reason(decoding.thinking)
+        )
+        guide = None if schema is None else self._grammars.guide(schema)
+        return Generation(index, prefix, min(max_length - len(prefix), allowance), decoding, guide=guide)
+
     def respond(self, prompts: Sequence[Prompt], decoding: Decoding) -> Iterator[tuple[int, Reply]]:
-        renderer, generations = self.renderer, []
+        if decoding.task and decoding.task.labels:
+            yield from labelled(self, prompts, decoding.task)
+            return
+        generations = []
         for index, prompt in enumerate(prompts):
             try:
-                prefix = renderer.prefix(prompt, decoding.thinking)
+                generation = self.begin(index, prompt, decoding, self.context_length)
             except Skip:
                 yield index, Reply("", "refused by the chat template")
                 continue
-            if (room := self.context_length - len(prefix)) > 0:
-                allowance = decoding.allowance(
-                    not isinstance(prompt, str) and renderer.will_reason(decoding.thinking)
-                )
-                generations.append(Generation(index, prefix, min(room, allowance), decoding))
+            if generation.allowance > 0:
+                generations.append(generation)
             else:
                 yield index, Reply("", "prompt too long")
         cache_tokens = self.hardware.free_memory // 3 // self.cache_bytes_per_token
-        for generation in generate(self.scorer, generations, renderer.stop_ids, cache_tokens):
-            ended = generation.written[-1] in renderer.stop_ids
-            written = generation.written[:-1] if ended else generation.written
-            if isinstance(prompts[generation.index], str):
-                text = renderer.decode(written)
-            else:
-                text = with_reasoning(*renderer.read(generation.prefix, written, ended)).rstrip()
-            yield generation.index, Reply(text, "stop" if ended else "cut off")
+        for generation in generate(self.scorer, generations, self.renderer.stop_ids, cache_tokens):
+            yield (
+                generation.index,
+                self._reply(generation, is_chat=not isinstance(prompts[generation.index], str)),
+            )
+
+    def _reply(self, generation: Generation, is_chat: bool) -> Reply:
+        ended, task = generation.written[-1] in self.renderer.stop_ids, generation.decoding.task
+        written = generation.written[:-1] if ended else generation.written
+        if is_chat and not generation.guide:
+            text = with_reasoning(*self.renderer.read(generation.prefix, written, ended)).rstrip()
+        else:
+            text = self.renderer.decode(written)
+        if task and task.json_schema is not None and not ended:
+            text = closed(text, task.json_schema)
+        return Reply(text, "stop" if ended else "cut off")
 
 
 def load_model(source: ModelSource, *, all_trainable: bool = False, shards: int = 1) -> Model:

@@ -27,7 +27,12 @@ TOO_LONG = re.compile(r"context[ _](length|size|window)|too long|maximum .*lengt
 FILTERED = re.compile(r"content_filter|content_policy_violation|ResponsibleAIPolicyViolation|invalid_prompt")
 UNSUPPORTED = re.compile(r"unsupported|not support|unrecognized|unknown|not permitted|deprecated", re.I)
 # An option that some models refuse, and the name under which they take it, if any.
-STAND_INS = {"max_tokens": "max_completion_tokens", "temperature": None, "seed": None}
+STAND_INS = {
+    "max_tokens": "max_completion_tokens",
+    "temperature": None,
+    "seed": None,
+    "response_format": None,
+}
 
 
 class _NoAnswer(Exception):
@@ -128,7 +133,14 @@ class RemoteModel:
     def _ask(self, client: "httpx.Client", model: str, prompt: Prompt, decoding: Decoding) -> Reply:
         while True:
             allowance = decoding.allowance(self._reasons)
-            wanted = {"max_tokens": allowance, "temperature": decoding.temperature, "seed": decoding.seed}
+            wanted: Json = {
+                "max_tokens": allowance,
+                "temperature": decoding.temperature,
+                "seed": decoding.seed,
+            }
+            if decoding.task and decoding.task.json_schema is not None:
+                schema = {"name": "answer", "schema": decoding.task.json_schema}
+                wanted["response_format"] = {"type": "json_schema", "json_schema": schema}
             names = {option: STAND_INS[option] if option in self._refused else option for option in wanted}
             options = {name: wanted[option] for option, name in names.items() if name}
             try:
@@ -212,6 +224,9 @@ def _raise_known_refusal(said: str, body: Json) -> None:
         raise _OptionRefused(option)
     if TOO_LONG.search(said):
         raise _NoAnswer(Reply("", "prompt too long"))
+    # Servers differ in the schemas that they take, and in how they say so.
+    if "response_format" in body:
+        raise _OptionRefused("response_format")
 
 
 def _is_only_reasoning(reply: Reply) -> bool:

@@ -89,6 +89,12 @@ class Renderer:
         """The ids that the model sees before it answers."""
         return self._prefix(prompt, thinking, effort)[1]
 
+    def answer_prefix(self, prompt: Prompt) -> Tokens:
+        """The ids up to the answer's own first token, for an answer that comes without reasoning."""
+        if isinstance(prompt, str):
+            return self.prefix(prompt)
+        return self._encode(self._prefix(prompt, thinking=False)[0] + self.frame.lead.rstrip(" "))
+
     def spans(self, prompt: Prompt, continuations: Iterable[str], ended: bool) -> tuple[Span, ...]:
         """Each continuation after the prompt; `ended` closes it with the end-of-turn token."""
         if isinstance(prompt, str):
@@ -100,7 +106,7 @@ class Renderer:
         text, prefix = self._prefix(prompt, thinking)
         own = self._encode(text)
         spans = []
-        for tail in (tail + ending * ended for tail in tails):
+        for tail in (tail + ending if ended else tail for tail in tails):
             # Tokenised alone, a continuation would gain the space that some tokenizers put before any text.
             whole = self._encode(text + tail)
             spans.append(Span(prefix, whole[len(own) :] if whole[: len(own)] == own else self._encode(tail)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
@@ -10,6 +11,9 @@ from preceptor.core.errors import PreceptorError
 from preceptor.core.files import digest
 from preceptor.core.replies import Decoding
 from preceptor.model.packing import Tokens
+
+if TYPE_CHECKING:
+    from preceptor.model.grammar import Guide
 
 # A token's log-probability, and the likeliest tokens at its place with theirs.
 Ranked = tuple[float, list[tuple[int, float]]]
@@ -27,6 +31,7 @@ class Generation:
     log_probs: list[Ranked] = field(default_factory=list)
     # Set from outside, to end it before its allowance.
     stopped: bool = False
+    guide: "Guide | None" = None
 
     @property
     def tokens(self) -> Tokens:
@@ -46,17 +51,30 @@ class Generation:
 
 def write_next(generations: Sequence[Generation], logits: Tensor) -> None:
     """Adds a token to each generation, from its row of the logits."""
-    largest, likeliest = logits.max(-1)
+    allowed = _within_grammars(generations, logits)
+    largest, likeliest = allowed.max(-1)
     if not largest.isfinite().all():
         raise PreceptorError("The model's output is not finite. Try --precision fp32, or check its weights.")
-    for generation, own, token in zip(generations, logits, likeliest.tolist(), strict=True):
+    for generation, own, open_to_it, token in zip(
+        generations, logits, allowed, likeliest.tolist(), strict=True
+    ):
         greedy = not generation.decoding.temperature and generation.decoding.repetition_penalty == 1
-        generation.written.append(token if greedy else _choose(generation, own))
+        generation.written.append(token if greedy else _choose(generation, open_to_it))
         if generation.alternatives is not None:
             figures = rank(
                 own[None], own.new_tensor(generation.written[-1:], dtype=torch.long), generation.alternatives
             )
             generation.log_probs += as_ranked(figures)
+
+
+def _within_grammars(generations: Sequence[Generation], logits: Tensor) -> Tensor:
+    if not any(generation.guide for generation in generations):
+        return logits
+    allowed = torch.ones(logits.shape, dtype=torch.bool)
+    for row, generation in zip(allowed, generations, strict=True):
+        if generation.guide:
+            row.copy_(generation.guide.allowed(generation.written)[: len(row)])
+    return logits.where(allowed.to(logits.device), -torch.inf)
 
 
 def rank(logits: Tensor, targets: Tensor, alternatives: int) -> Tensor:

@@ -42,7 +42,7 @@ class Scorer(nn.Module):
         self.network, self.device, self.dtype, self.mixed = network, device, dtype, mixed
         # Without gradients a long row costs little memory, and reads each weight less often.
         self.row_tokens = 1024 if devices.is_cpu(device) else 4096
-        self.fast = False
+        self.fast = self.is_sharded = False
         self.short_length = short_length(network.config)
         # From the passes that this process needs to those that it makes. Shards must all make as many.
         self.agreed_passes: Callable[[int], int] = lambda needed: needed
@@ -99,7 +99,9 @@ class Scorer(nn.Module):
         Unless this process works `alone`, it is called exactly once for each of `rows`.
         """
         prefix_cache = KVCache()
-        if not (alone and self.fast and self.lanes > 1 and len(groups) >= GROUPS_FOR_LANES):
+        if not (
+            alone and not self.is_sharded and self.fast and self.lanes > 1 and len(groups) >= GROUPS_FOR_LANES
+        ):
             yield from chain.from_iterable(self._scored(self.rows(groups), groups, prefix_cache))
             return
         sequences = [sorted(span.inputs for span in group) for group in groups]

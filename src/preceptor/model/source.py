@@ -10,6 +10,7 @@ from preceptor.core.files import Json, digest, file_digest, read_json
 from preceptor.core.run_record import BaseRecord
 from preceptor.core.runs import is_run, open_run
 from preceptor.core.settings import Precision
+from preceptor.core.task_spec import TaskSpec
 from preceptor.model.remote import RemoteModel, is_url, public_url
 
 ADAPTER_CONFIG = "adapter_config.json"
@@ -50,6 +51,7 @@ class ModelSource:
     precision: Precision = "auto"
     # The export that it is, or that its adapter lies on.
     export: Path | None = None
+    task: TaskSpec | None = None
 
     @property
     def history(self) -> Path | None:
@@ -93,6 +95,18 @@ def find_local_model(model: str | Path, quantize: bool = False, precision: Preci
     return replace(source, base=source.weights)
 
 
+def remembered_task(model: str | Path) -> TaskSpec | None:
+    """Without reading any weights, so that the data can be checked first."""
+    folder = Path(model).expanduser()
+    if is_url(str(model)):
+        return None
+    if is_run(folder):
+        record = open_run(folder).record
+        return remembered_task(folder / record.final_stage) if record.final_stage else record.task
+    stored = read_json(folder / EXPORT_FILE).get("task") if (folder / EXPORT_FILE).is_file() else None
+    return TaskSpec.parse(stored) if stored else None
+
+
 def untrained(source: ModelSource) -> ModelSource | None:
     """The model that a run's line began with. None if that is gone, or is not known to be untrained."""
     if source.run is None:
@@ -127,7 +141,9 @@ def _from_run(name: str, folder: Path) -> ModelSource:
     if stored is None:
         raise UsageError(f"{folder} holds results, not a model.")
     if not (folder / ADAPTER_CONFIG).is_file():
-        return ModelSource(name, _local_base(folder), run=folder, system=system, thinking=thinking)
+        return ModelSource(
+            name, _local_base(folder), run=folder, system=system, thinking=thinking, task=run.record.task
+        )
     if stored.model:
         base = Base(stored.model, stored.revision)
     else:
@@ -140,7 +156,9 @@ def _from_run(name: str, folder: Path) -> ModelSource:
             raise UsageError(
                 f"{base.location} is no longer the model that {folder} was trained on. Restore it."
             )
-    return ModelSource(name, base, folder, folder, run.record.quantize, system, thinking)
+    return ModelSource(
+        name, base, folder, folder, run.record.quantize, system, thinking, task=run.record.task
+    )
 
 
 def _from_weights(name: str, folder: Path) -> ModelSource:
@@ -158,7 +176,9 @@ def _from_weights(name: str, folder: Path) -> ModelSource:
     if (folder / "config.json").is_file():
         exported = read_json(folder / EXPORT_FILE) if (folder / EXPORT_FILE).is_file() else {}
         thinking, export = exported.get("thinking", False), folder if exported else None
-        return ModelSource(name, _local_base(folder), thinking=thinking, export=export)
+        return ModelSource(
+            name, _local_base(folder), thinking=thinking, export=export, task=remembered_task(folder)
+        )
     if folder.exists():
         raise UsageError(f"{name} is not a model: it is neither a run nor a folder with a config.json.")
     # A mistyped path should not be sent to the hub as if it were a model's name.

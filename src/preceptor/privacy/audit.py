@@ -18,7 +18,8 @@ from preceptor.core.progress import progress
 from preceptor.core.results import Result
 from preceptor.core.runs import ITEMS_FILE, claim_or_scratch
 from preceptor.core.stored import Stored
-from preceptor.data.records import Skip, Text
+from preceptor.core.task_spec import TaskSpec
+from preceptor.data.records import Chat, Skip, Text
 from preceptor.model.packing import Span, windows
 from preceptor.model.source import ModelSource, find_local_model, untrained
 from preceptor.privacy.audit_records import Audited, Selection, select
@@ -99,9 +100,13 @@ def _probed(
         model = load_model(replace(source, system=trained.system))
         with progress(f"Auditing {source.name}", len(records), len(journal.done)) as meter:
             for index in missing:
-                journal.add(index, _probe(model, records[index]).to_json())
+                journal.add(index, _probe(model, _as_taught(records[index], trained.task)).to_json())
                 meter.advance()
     return list(map(Recall.parse, journal.in_order()))
+
+
+def _as_taught(record: Audited, task: TaskSpec | None) -> Audited:
+    return record.as_taught(task) if task and isinstance(record, Chat) else record
 
 
 def _spans(model: "Model", record: Audited) -> Sequence[Span]:

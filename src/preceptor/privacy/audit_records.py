@@ -3,10 +3,12 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from preceptor.core.errors import UsageError
 from preceptor.core.files import digest
+from preceptor.core.progress import quietly
 from preceptor.data.corpus import find_sources
 from preceptor.data.exam_prompts import as_chat
 from preceptor.data.load import load_data
@@ -65,6 +67,11 @@ class _Checklist:
                 self.unrecorded |= not each.exact
                 self._takes_all = True
         self._used = {name for name, _ in self._copies}
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether a record that it ticks was surely trained on."""
+        return not self._takes_all
 
     def tick(self, record: Audited) -> int:
         """How many times the model trained on this record. Where that cannot be known, once."""
@@ -137,6 +144,17 @@ def select(history: History, settings: AuditSettings) -> Selection:
         checklist.unrecorded and not unchanged,
         covers and len(trained) == len(available),
     )
+
+
+def trained_chats(history: History) -> list[Chat]:
+    """The conversations that a model trained on, as far as its data is still where it was."""
+    checklist, found = _Checklist(history), dict[str, Chat]()
+    for origin in (each for each in history.origins() if not each.documents):
+        for data in origin.candidates():
+            with suppress(UsageError), quietly():
+                ticked = _ticked(_read(data, origin)[1], checklist, set())
+                found |= {name: each for name, _, each, copies in ticked if copies and isinstance(each, Chat)}
+    return list(found.values()) if checklist.is_exact else []
 
 
 def learned_text(record: Audited) -> str:

@@ -1,8 +1,10 @@
 """A whole record without its identifiers, its id and its group included."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
+from preceptor.core import json_text
 from preceptor.core.files import Json, digest
 from preceptor.data.groups import pseudonym
 from preceptor.data.records import R
@@ -10,7 +12,11 @@ from preceptor.data.texts import texts_of, with_texts
 from preceptor.privacy.entities import EntityFinder
 from preceptor.privacy.fingerprints import original_of
 from preceptor.privacy.keys import Key
+from preceptor.privacy.patterns import PLACEHOLDER
 from preceptor.privacy.scrub import scrubbed
+
+_ESCAPE, _WHITE = re.compile(r"\\."), {"\\n": "\n", "\\t": "\t", "\\r": "\r"}
+_STRING_OR_PLACEHOLDER = re.compile(rf'"(?:[^"\\]|\\.)*"|{PLACEHOLDER.pattern}')
 
 
 def scrubbed_record(
@@ -18,13 +24,35 @@ def scrubbed_record(
 ) -> tuple[R, Counter[str]]:
     """An id may be a record number. The `salt` must be unknown to whoever lacks the original data."""
     fields = record.content()
-    texts, counts = scrubbed(list(texts_of(fields)), finder)
-    remaining = iter(texts)
+    originals = list(texts_of(fields))
+    texts, counts = scrubbed(list(map(_opened, originals)), finder)
+    remaining = map(_closed, texts, originals)
     clean = with_texts(fields, lambda _: next(remaining))
     group = record.group and digest([salt, pseudonym(record.group)])[:16]
     return with_fields(
         record, {**clean, "id": new_id, "group": group, "original": original_of(record, key)}
     ), counts
+
+
+def _opened(text: str) -> str:
+    """In JSON a name may be spelled with escapes, or be joined to the n of a line break."""
+    value = json_text.parse(text)
+    if value is None:
+        return text
+    return _ESCAPE.sub(lambda found: _WHITE.get(found[0], found[0]), json_text.dump(value))
+
+
+def _closed(clean: str, original: str) -> str:
+    """JSON stays JSON: a placeholder that took a number's place gets its quotes."""
+    if json_text.parse(original) is None:
+        return clean
+    if clean == _opened(original):
+        return original
+    quoted = _STRING_OR_PLACEHOLDER.sub(
+        lambda found: found[0] if found[0][0] == '"' else f'"{found[0]}"', clean
+    )
+    value = json_text.parse(quoted, strict=False)
+    return clean if value is None else json_text.dump(value)
 
 
 def with_fields(record: R, fields: Json) -> R:

@@ -16,6 +16,7 @@ from preceptor.data.sources import is_in_catalog, locate, without_split
 from preceptor.privacy.history import History
 from preceptor.privacy.keys import own_key
 from preceptor.privacy.matching import HeldOut
+from preceptor.recipes.earlier_splits import note_homes
 from preceptor.recipes.recipe import Recipe
 from preceptor.recipes.scrubbing import Scrubber
 from preceptor.recipes.splitting import split_data
@@ -26,10 +27,10 @@ from preceptor.triage.settings import SweepSettings
 
 
 class RecipeData:
-    def __init__(self, recipe: Recipe, out: Path, history: History) -> None:
+    def __init__(self, recipe: Recipe, pool: Dataset | None, out: Path, history: History) -> None:
         """Checks every stage's data before any model loads. Nothing is written, and nothing large is read."""
         self._recipe, self._out, self._settings = recipe, out, recipe.settings
-        self.parts = split_data(recipe, history)
+        self.parts = split_data(recipe, pool, history)
         self._scrubber: Scrubber | None = None
         # Other DATA that is held in memory, by its name and whether it is examined on.
         self._own: dict[tuple[str, bool], Dataset] = {}
@@ -41,6 +42,7 @@ class RecipeData:
 
     def write(self, scrubber: Scrubber | None) -> None:
         """Put the splits in the run's folder, where an audit looks for them."""
+        note_homes(self._recipe, {name: part.records for name, part in self.parts.items()})
         if scrubber:
             self._scrubber, self.parts = scrubber, scrubber.parts(self.parts)
             for number, ((name, examined), dataset) in enumerate(self._own.items(), 1):

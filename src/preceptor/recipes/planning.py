@@ -4,6 +4,7 @@ from preceptor.core.errors import ModelUnavailable
 from preceptor.core.summaries import Forecast
 from preceptor.data.load import combine
 from preceptor.data.records import Chat, Dataset, Preference, message
+from preceptor.evaluate.tasks import with_task
 from preceptor.recipes.inputs import RecipeData
 from preceptor.recipes.recipe import Recipe
 from preceptor.recipes.stages import Stage
@@ -25,6 +26,8 @@ def forecasts(
         except ModelUnavailable as reason:
             return {}, [f"Tokens and memory were not estimated. {reason}"]
         dataset = _expected(stage, data) if stage.kind.reads == "records" else None
+        if dataset and dataset.kind == Chat.kind:
+            dataset = with_task(dataset, learning=True)
         found[stage.name] = method.forecast(dataset, estimator) if dataset else estimator.of_unknown_data()
     return found, []
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,8 @@ class Recipe:
     # Rows, a share, or None for the rest.
     split: dict[str, float | None]
     stages: Sequence[Stage]
+    # What it becomes once its data turns out to be of one of these tasks.
+    by_task: Mapping[str, "Recipe"] = field(default_factory=dict)
 
 
 def bundled_recipes() -> dict[str, Path]:
@@ -65,15 +67,31 @@ def load_recipe(
     top = _mapping(documents[0] if len(documents) == 1 else documents, str(recipe))
     split = _mapping(top.pop("split", ""), f"{recipe}, split")
     written = _written_stages(top.pop("stages", None), str(recipe))
+    by_task = _mapping(top.pop("by_task", ""), f"{recipe}, by_task")
     changes = _changes(overrides, ["", "split", *written])
     settings = RecipeSettings.parse({**top, **changes[""], **(given or {})}, str(recipe))
-    stages: list[Stage] = []
-    for name, (kind, values) in written.items():
-        where = f"{recipe}, stage {name}"
-        stages.append(
-            _stage(kind, name, _laid_over(values, changes[name], kind, where), stages, settings, where)
-        )
-    return Recipe(path.stem, settings, _sizes(split | changes["split"], str(recipe)), stages)
+
+    def variant(body: object, place: str) -> Recipe:
+        own = _mapping(body, place)
+        without = _names(own.pop("without", []), place)
+        for name in (*own, *without):
+            if name not in (*written, *split):
+                raise UsageError(f"{place}: there is no stage '{name}'. {choices(name, written)}")
+        stages: list[Stage] = []
+        for name, (kind, values) in written.items():
+            where = f"{place}, stage {name}"
+            values = _laid_over(
+                _laid_over(values, _mapping(own.get(name), where), kind, where), changes[name], kind, where
+            )
+            if name not in without:
+                stages.append(_stage(kind, name, values, stages, settings, where))
+        sizes = {name: size for name, size in (split | changes["split"]).items() if name not in without}
+        return Recipe(path.stem, settings, _sizes(sizes, place), stages)
+
+    plain = variant(None, str(recipe))
+    return replace(
+        plain, by_task={task: variant(body, f"{recipe} for {task}") for task, body in by_task.items()}
+    )
 
 
 def _changes(overrides: Sequence[str], sections: Sequence[str]) -> dict[str, dict[str, Any]]:

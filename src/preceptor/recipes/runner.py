@@ -14,13 +14,14 @@ from preceptor.core.stored import Stored
 from preceptor.core.summaries import RecipeSummary, StageSummary, TrainingSummary
 from preceptor.model.answer import NothingToWrite
 from preceptor.model.remote import is_url, public_url
-from preceptor.model.source import find_model
+from preceptor.model.source import find_model, remembered_task
 from preceptor.privacy.entities import NameModel
 from preceptor.privacy.history import History
 from preceptor.recipes.inputs import RecipeData, StageData
 from preceptor.recipes.planning import forecasts
 from preceptor.recipes.recipe import BASE, Recipe
 from preceptor.recipes.scrubbing import Scrubber, placeholder_warnings
+from preceptor.recipes.splitting import read_pool
 from preceptor.recipes.stages import Stage
 from preceptor.report.page import write_report
 from preceptor.train.launch import under_torchrun
@@ -34,11 +35,14 @@ def run_recipe(recipe: Recipe, out: Path, dry: DryRun | None = None) -> RecipeSu
         raise UsageError(
             "torchrun starts one training command, not a recipe. Here, use --set STAGE.processes=N."
         )
-    recipe, model = _with_model(recipe)
+    model, quantize = _starting_model(recipe)
     is_folder = not is_url(model) and Path(model).expanduser().exists()
-    data = RecipeData(recipe, out, History(find_model(model).history if is_folder else None))
+    pool = read_pool(recipe, remembered_task(model))
+    task = pool.task.name if pool else None
+    recipe = _for_task(recipe, task, quantize)
+    data = RecipeData(recipe, pool, out, History(find_model(model).history if is_folder else None))
     shown_model = public_url(model) if is_url(model) else model
-    summary = RecipeSummary(recipe=recipe.name, model=shown_model, splits=data.sizes(), stages=[])
+    summary = RecipeSummary(recipe=recipe.name, model=shown_model, task=task, splits=data.sizes(), stages=[])
     if dry and dry.dry_run:
         found, summary.warnings = forecasts(recipe, model, data, dry)
         summary.stages = [_described(stage, data, found.get(stage.name)) for stage in recipe.stages]
@@ -107,9 +111,10 @@ def _add_results(summary: RecipeSummary, results: Results, stage: Stage, folder:
     return [{**line, "benchmark": names.get(line["benchmark"], line["benchmark"])} for line in lines]
 
 
-def _with_model(recipe: Recipe) -> tuple[Recipe, str]:
+def _starting_model(recipe: Recipe) -> tuple[str, bool]:
+    """And whether this machine needs it in 4 bits."""
     if recipe.settings.model:
-        return recipe, recipe.settings.model
+        return recipe.settings.model, False
     from preceptor.model.hardware import Hardware
 
     hardware = Hardware.detect()
@@ -117,9 +122,16 @@ def _with_model(recipe: Recipe) -> tuple[Recipe, str]:
     log.info(
         "No --model was given, so this uses %s, which suits this machine (%s).", model, hardware.describe()
     )
-    if quantize and recipe.settings.quantize is None:
-        recipe = replace(recipe, stages=list(map(_quantized, recipe.stages)))
-    return recipe, model
+    return model, quantize and recipe.settings.quantize is None
+
+
+def _for_task(recipe: Recipe, task: str | None, quantize: bool) -> Recipe:
+    suited = recipe.by_task.get(task or "", recipe)
+    if left_out := [
+        stage.name for stage in recipe.stages if stage.name not in (each.name for each in suited.stages)
+    ]:
+        log.info("For this task, the recipe leaves out %s.", " and ".join(left_out))
+    return replace(suited, stages=list(map(_quantized, suited.stages))) if quantize else suited
 
 
 def _quantized(stage: Stage) -> Stage:

@@ -53,7 +53,7 @@ class Scrubber:
         salt = salt or digest(["salt", dataset.identity()])
         journal = digest([name, dataset.identity()])[:12]
         records = list(self._scrubbed(dataset.records, len(dataset.records), name, salt, journal))
-        return replace(dataset, name=name, records=records, warnings=())
+        return replace(dataset, name=name, records=records, warnings=(), unsampled=())
 
     def source(self, source: Source, folder: Path) -> None:
         """Writes a file for each kind of record, since a table can have only one."""

@@ -8,6 +8,8 @@ from preceptor.core.run_record import RunRecord
 from preceptor.core.runs import METRICS_FILE, Run
 from preceptor.core.summaries import LogLine, RecipeSummary, TrainingSummary
 from preceptor.data.curated import CurationSummary
+from preceptor.evaluate.metrics import METRICS
+from preceptor.evaluate.metrics.metric import Prominence
 from preceptor.privacy.audit_summary import AuditSummary
 from preceptor.report import plots
 from preceptor.study.outcomes import StudySummary
@@ -66,4 +68,9 @@ class Contents:
 
     def curves(self) -> dict[str, str]:
         method = next((each for each in METHODS if each.name == self.record.command), Method)
-        return plots.training_plots(self.log(), method.curves)
+        headline = {
+            f"{each.title} on validation rows": [each.name]
+            for each in METRICS
+            if each.prominence is Prominence.HEADLINE
+        }
+        return plots.training_plots(self.log(), {**method.curves, **headline})

@@ -34,13 +34,14 @@ def render_report(folder: Path) -> str:
             f"{folder} is unfinished and has nothing to show yet. Repeat the command that started it."
         )
     benchmarks = views.benchmarks(whole.results)
-    return _template().render(
+    return template("template.html").render(
         whole=whole,
         recipe=whole.recipe,
         benchmarks=benchmarks,
         trainings=trainings,
         curations=[part for part in parts if part.curation],
         answers=partial(views.side_by_side, stored_lines(folder) if benchmarks else {}, limit=ANSWERS_SHOWN),
+        coverage_plot=plots.coverage_plot,
         calibration_plot=plots.calibration_plot,
         triage_plots=plots.triage_plots(whole.results),
         notice=NOTICE,
@@ -48,7 +49,7 @@ def render_report(folder: Path) -> str:
 
 
 @cache
-def _template() -> jinja2.Template:
+def template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -56,5 +57,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters.update(metric=views.title, span=sentences.span, opinion=sentences.opinion)
-    return environment.get_template("template.html")
+    environment.filters.update(
+        metric=views.title, span=sentences.span, sentence=sentences.sentence, opinion=sentences.opinion
+    )
+    return environment.get_template(name)

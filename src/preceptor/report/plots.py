@@ -5,6 +5,7 @@ import io
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import cycle
 from typing import Any
 
 from preceptor.core.results import Detail, Result, Results
@@ -53,14 +54,31 @@ def training_plots(log: Sequence[LogLine], curves: Mapping[str, Sequence[str]]) 
 
 
 def calibration_plot(details: Sequence[Detail]) -> str | None:
-    lines: list[Line] = []
-    for number, detail in enumerate(details):
-        if detail.calibration:
-            points = [(each.confidence, each.accuracy) for each in detail.calibration]
-            look = {"color": COLOURS[number % len(COLOURS)], "marker": "o", "markersize": 4}
-            lines.append((points, {"label": detail.model[-32:].lstrip("_"), **look}))
+    lines = _for_each_model(
+        details, lambda detail: [(each.confidence, each.accuracy) for each in detail.calibration or ()]
+    )
     diagonal = ([(0.0, 0.0), (1.0, 1.0)], {"label": "well calibrated", "color": MUTED, "linestyle": ":"})
     return _plot("Accuracy at each confidence", [diagonal, *lines], "confidence") if lines else None
+
+
+def coverage_plot(details: Sequence[Detail]) -> str:
+    lines = _for_each_model(
+        details, lambda detail: [(each.answered, each.accuracy) for each in detail.coverage or ()]
+    )
+    return _plot("Accuracy against the share answered", lines, "share answered, the surest first")
+
+
+def _for_each_model(
+    details: Sequence[Detail], points: Callable[[Detail], list[tuple[float, float]]]
+) -> list[Line]:
+    return [
+        (
+            points(detail),
+            {"label": detail.model[-32:].lstrip("_"), "color": colour, "marker": "o", "markersize": 4},
+        )
+        for detail, colour in zip(details, cycle(COLOURS))
+        if points(detail)
+    ]
 
 
 def triage_plots(summary: Results) -> dict[str, str]:

@@ -16,6 +16,8 @@ from preceptor.triage import alignment
 COUNTED = {
     "seen": "seen in training",
     "unparsed": "unreadable, so counted as wrong",
+    "unsure": "left as 'unsure'",
+    "not_in_source": "with a value that is not in the text",
     "cut_off": "cut off at the length limit",
     "prompt_too_long": "too long for it, so unanswered",
     "refused_by_the_chat_template": "refused by its chat template, so unanswered",

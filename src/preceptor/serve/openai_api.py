@@ -22,7 +22,9 @@ FAILED = "The model failed while answering. It may be short of memory."
 
 def api_app(engine: Engine, name: str) -> FastAPI:
     app = bare_app()
-    entry = {"id": name, "object": "model", "created": int(time.time()), "owned_by": "preceptor"}
+    entry: Json = {"id": name, "object": "model", "created": int(time.time()), "owned_by": "preceptor"}
+    if task := engine.model.source.task:
+        entry["task"] = task.public()
 
     @app.get("/v1/models")
     def models() -> Json:
@@ -50,7 +52,10 @@ def _unknown(name: str) -> Response:
 async def _complete(client: Request, body: ChatBody | CompletionBody, engine: Engine, name: str) -> Response:
     if body.model not in (None, "", name):
         return _unknown(name)
-    questions, reply = body.questions(engine.model.renderer, engine.max_length), _Reply(body, name)
+    questions, reply = (
+        body.questions(engine.model.renderer, engine.max_length, engine.model.source.task),
+        _Reply(body, name),
+    )
     if body.stream:
         answer = await Answer().start(client, engine, questions[0])
         return StreamingResponse(reply.events(answer), media_type="text/event-stream")
@@ -117,6 +122,8 @@ class _Reply:
         else:
             said = {"text": piece.text}
             log_probs = None if self._body.logprobs is None else _text_log_probs(piece.tokens, offset)
+        if piece.confidence is not None:
+            said["confidence"] = piece.confidence
         return {"index": index, **said, "logprobs": log_probs, "finish_reason": piece.ending}
 
 

@@ -6,10 +6,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, model_validator
 
+from preceptor.core import json_text
 from preceptor.core.errors import UsageError
+from preceptor.core.files import Json
 from preceptor.core.replies import Decoding
 from preceptor.core.settings import one_or_more
+from preceptor.core.task_spec import JSON, TaskSpec
 from preceptor.data.records import message
+from preceptor.data.rows import tidy
 from preceptor.model.engine import Question
 from preceptor.model.render import Renderer
 
@@ -23,7 +27,6 @@ UNSUPPORTED: dict[str, tuple[object, ...]] = {
     "logit_bias": ({},),
     "frequency_penalty": (0,),
     "presence_penalty": (0,),
-    "response_format": ({"type": "text"},),
     "modalities": (["text"],),
     # Where the choice is the model's, an answer in words is a right one. It is not shown the tools.
     "tool_choice": ("auto", "none"),
@@ -65,6 +68,24 @@ class TemplateOptions(BaseModel):
     enable_thinking: bool | None = None
 
 
+class NamedSchema(BaseModel):
+    json_schema: Json = Field({}, alias="schema")
+
+
+class ResponseFormat(BaseModel):
+    type: Literal["text", "json_object", "json_schema"]
+    json_schema: NamedSchema | None = None
+
+    def task(self) -> TaskSpec | None:
+        if self.type == "text":
+            return None
+        if self.type == "json_object":
+            return TaskSpec(name=JSON, json_schema={"type": "object"})
+        if self.json_schema is None:
+            raise UsageError("`response_format` of the type json_schema needs `json_schema.schema`.")
+        return TaskSpec(name=JSON, json_schema=self.json_schema.json_schema)
+
+
 class Body(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
@@ -82,6 +103,7 @@ class Body(BaseModel):
     stop: Annotated[list[Annotated[str, Field(max_length=200)]], BeforeValidator(one_or_more)] = Field(
         [], max_length=16
     )
+    response_format: ResponseFormat | None = None
     stream: bool = False
     stream_options: StreamOptions = StreamOptions()
 
@@ -125,8 +147,12 @@ class ChatBody(Body):
         self.max_tokens = self.max_completion_tokens or self.max_tokens
         return self
 
-    def questions(self, renderer: Renderer, default_tokens: int) -> list[Question]:
-        turns = [message(turn.role.replace("developer", "system"), turn.content) for turn in self.messages]
+    def questions(self, renderer: Renderer, default_tokens: int, trained: TaskSpec | None) -> list[Question]:
+        turns = [
+            message(turn.role.replace("developer", "system"), _from_columns(turn, trained))
+            for turn in self.messages
+        ]
+        task = self.response_format.task() if self.response_format else trained
         thinking, effort = self.chat_template_kwargs.enable_thinking, None
         if self.reasoning_effort:
             thinking = self.reasoning_effort not in ("none", "minimal")
@@ -136,8 +162,25 @@ class ChatBody(Body):
             raise UsageError(f"This model has no reasoning mode, so leave out `{option}`.")
         if thinking is False and renderer.always_reasons:
             raise UsageError(f"This model's reasoning cannot be switched off, so leave out `{option}`.")
-        decoding = replace(self.decoding(default_tokens), thinking=thinking, effort=effort)
+        if thinking and task and task.is_constrained:
+            raise UsageError(f"A label or JSON comes without reasoning, so leave out `{option}`.")
+        decoding = replace(self.decoding(default_tokens), thinking=thinking, effort=effort).following(task)
         return [Question(turns, decoding, self.stop, self.top_logprobs if self.logprobs else None)]
+
+
+def _from_columns(turn: Turn, trained: TaskSpec | None) -> str:
+    """A model that reads several columns may be sent them as a JSON object."""
+    inputs = trained.inputs if trained and turn.role == "user" else None
+    if not (inputs and inputs.is_composed):
+        return turn.content
+    given = json_text.parse(turn.content)
+    if not isinstance(given, dict) or given.keys().isdisjoint(inputs.columns):
+        return turn.content
+    if missing := [name for name in inputs.columns if name not in given]:
+        raise UsageError(f"The message lacks the column '{missing[0]}', which the model was trained to read.")
+    return inputs.prompt_from(
+        {name: "" if given[name] is None else tidy(str(given[name])) for name in inputs.columns}
+    )
 
 
 class CompletionBody(Body):
@@ -154,6 +197,8 @@ class CompletionBody(Body):
             raise ValueError("`stream` takes one prompt")
         return self
 
-    def questions(self, renderer: Renderer, default_tokens: int) -> list[Question]:
-        decoding = self.decoding(default_tokens)
+    def questions(self, renderer: Renderer, default_tokens: int, trained: TaskSpec | None) -> list[Question]:
+        decoding = self.decoding(default_tokens).following(
+            self.response_format.task() if self.response_format else None
+        )
         return [Question(prompt, decoding, self.stop, self.logprobs, self.echo) for prompt in self.prompt]

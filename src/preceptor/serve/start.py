@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from preceptor.core.files import Json
+from preceptor.core.progress import log
 from preceptor.model.source import find_local_model
 from preceptor.serve.server import Server
 from preceptor.serve.settings import ServeSettings
@@ -30,4 +31,6 @@ def serve_model(model: str | Path, settings: ServeSettings) -> Ready:
 
     engine = Engine(load_model(source), settings.max_batch, settings.max_queue, settings.max_length)
     summary = {"url": f"{server.url}/v1", "model": name, "batch": engine.slots, "needs_key": bool(server.key)}
+    if source.task:
+        log.info("Task: %s.", source.task.statement())
     return Ready(summary, lambda: server.run(api_app(engine, name), engine.close, SECONDS_TO_FINISH))

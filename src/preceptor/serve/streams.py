@@ -37,6 +37,7 @@ class Answer:
             [token for piece in pieces for token in piece.tokens],
             pieces[-1].ending if pieces else None,
             "".join(piece.reasoning for piece in pieces),
+            pieces[-1].confidence if pieces else None,
         )
 
     def _deliver(self, piece: Piece) -> None:

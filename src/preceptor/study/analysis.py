@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +15,7 @@ from preceptor.core.summaries import Written
 from preceptor.data.groups import group_key
 from preceptor.data.records import Preference, counted, message
 from preceptor.data.row_reader import FROM_STUDY
+from preceptor.data.write.cells import defused
 from preceptor.evaluate.judge import WIN_RATE
 from preceptor.study.outcomes import Counts, Judgement, Share, StudyOutcome, StudySummary
 from preceptor.study.power import agreement, p_of_even, share_of, still_needed
@@ -30,12 +30,11 @@ def results(folder: Path, out: Path) -> StudySummary:
     tasks = study.judgements()
     if not tasks:
         raise UsageError(f"{folder} has no judgements yet. `preceptor study serve` collects them.")
-    items = [_judgement(task, study) for task in tasks]
-    summary = StudySummary(study=_outcome(tasks, study.arms, items))
+    summary = StudySummary(study=outcome(study))
     _add_standard_rows(summary, study.benchmark)
     identity = {"sha256": digest([study.run.record.request, study.run.record.started])}
     with claim(out, "study results", {"study": identity}) as run:
-        lines = [item.to_json() for item in items]
+        lines = [_judgement(task, study).to_json() for task in tasks]
         write_jsonl(out / ITEMS_FILE, lines)
         write_text(out / CSV_FILE, _as_csv(lines))
         run.finish(summary)
@@ -80,7 +79,10 @@ def _by_question(tasks: Sequence[Assignment]) -> list[list[Assignment]]:
     return list(questions.values())
 
 
-def _outcome(tasks: Sequence[Assignment], arms: list[str], items: Sequence[Judgement]) -> StudyOutcome:
+def outcome(study: Study) -> StudyOutcome:
+    tasks, arms = study.judgements(), study.arms
+    items = [_judgement(task, study) for task in tasks]
+
     def share(among: Sequence[Assignment], hits: Sequence[bool]) -> Share | None:
         return share_of(hits, [group_key(task.question.group) or task.number for task in among])
 
@@ -149,9 +151,7 @@ def _judgement(task: Assignment, study: Study) -> Judgement:
 
 def _as_csv(items: Sequence[Json]) -> str:
     def cell(value: object) -> str:
-        """A spreadsheet would run a cell that begins with one of these as a formula."""
-        text = ", ".join(value) if isinstance(value, list) else str(value)
-        return f"'{text}" if re.match(r"\s*[=+\-@＝＋－＠]|[\t\r]", text) else text
+        return defused(", ".join(value) if isinstance(value, list) else str(value))
 
     columns = [key for key in items[0] if key not in ("model", "benchmark")]
     text = io.StringIO()

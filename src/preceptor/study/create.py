@@ -18,7 +18,7 @@ from preceptor.data.rows import plain
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.data.splits import sample
 from preceptor.model.answer import open_model
-from preceptor.model.source import ModelSource, find_model
+from preceptor.model.source import ModelSource, find_model, remembered_task
 from preceptor.privacy.history import History
 from preceptor.study.outcomes import StudyCreated
 from preceptor.study.settings import StudySettings
@@ -48,7 +48,11 @@ def create_study(
         raise UsageError(
             "A study compares two different arms: give --arm twice, with a model, a file or `reference`."
         )
-    dataset = load_data(data, reading.model_copy(update={"kind": "chat"}), Purpose.TEST, seed=settings.seed)
+    reading.refuse_task("a study")
+    trained = next(filter(None, map(remembered_task, arms)), None)
+    dataset = load_data(
+        data, reading.model_copy(update={"kind": "chat"}), Purpose.TEST, seed=settings.seed, trained=trained
+    )
     chats = dataset.of(Chat, "A study")
     found = [_arm(str(arm), chats, reading, settings) for arm in arms]
     chosen, skipped = _sampled(dataset, found, settings)
@@ -149,7 +153,7 @@ def _answers(
     if arm.model is None:
         return [arm.answers[index] for index in chosen]
     chats = dataset.of(Chat, "A study")
-    decoding = Decoding.of(settings, [chat.reference for chat in chats])
+    decoding = Decoding.of(settings, [chat.reference for chat in chats], arm.model.task)
     model = open_model(arm.model, settings, dataset.system)
     replies = collect(model, [chats[index].prompt for index in chosen], decoding, journal, arm.name)
-    return [without_thinking(reply.text) if reply.was_asked else None for reply in replies]
+    return [without_thinking(reply.given) if reply.was_asked else None for reply in replies]

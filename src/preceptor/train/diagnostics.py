@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from preceptor.core import json_text
 from preceptor.core.files import Journal
 from preceptor.core.replies import Decoding, GenerationSettings, collect
 from preceptor.core.runs import Run
 from preceptor.core.summaries import LogLine
+from preceptor.core.task_spec import TaskSpec
 from preceptor.data.records import Chat
 from preceptor.evaluate.rules.evasiveness import is_looping
 from preceptor.model.loading import load_model
@@ -25,6 +27,20 @@ def overfitting(log: Sequence[LogLine]) -> list[str]:
     ]
 
 
+def unreliable_confidence(task: TaskSpec | None) -> list[str]:
+    if not (task and task.labels):
+        return []
+    if not task.calibration:
+        return ["Its confidence is not calibrated, since it had no validation rows of its task."]
+    if task.threshold > 1:
+        return [
+            f"No confidence gives an accuracy of {task.accuracy:.0%} on the {len(task.calibration.rows)} "
+            f"validation "
+            "rows, so every answer will be 'unsure'. Ask for a lower --accuracy, or give more rows."
+        ]
+    return []
+
+
 def degeneration(
     run: Run, before: ModelSource, after: ModelSource, chats: Sequence[Chat], method: str
 ) -> str | None:
@@ -37,7 +53,7 @@ def degeneration(
     def broken(source: ModelSource, when: str) -> int:
         journal = Journal(run.work / f"answers-{when}.jsonl")
         replies = collect(load_model(source), prompts, decoding, journal, f"Trying answers {when} {method}")
-        return sum(reply.was_asked and (not reply.text or is_looping(reply.text)) for reply in replies)
+        return sum(reply.was_asked and (not reply.text or _loops(reply.text)) for reply in replies)
 
     now = broken(after, "after")
     if now < notable:
@@ -49,3 +65,8 @@ def degeneration(
         f"{method} made the text degenerate: {now} of {len(tried)} trial answers loop or are empty, against "
         f"{then} before it. Use the model from before {method}, or try more pairs or a lower --lr."
     )
+
+
+def _loops(answer: str) -> bool:
+    """The objects of a list repeat their keys."""
+    return json_text.parse(answer) is None and is_looping(answer)

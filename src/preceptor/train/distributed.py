@@ -86,10 +86,15 @@ class Processes:
         with torch.no_grad():
             for _ in range(max(passes) - passes[self.rank]):
                 scorer([FILLER])
-        if isinstance(scorer, FSDPModule):
-            scorer.reshard()
+        reshard(scorer)
         merged = {index: values for part in self.gathered(found) for index, values in part.items()}
         return [merged[index] for index in range(len(groups))]
+
+
+def reshard(scorer: Scorer) -> None:
+    """A pass without gradients leaves the outermost weights gathered."""
+    if isinstance(scorer, FSDPModule):
+        scorer.reshard()
 
 
 def join(init_method: str = "env://") -> None:
@@ -122,6 +127,7 @@ def shard(model: Model, processes: Processes) -> None:
     for module in [*(each for each in modules if isinstance(each, GradientCheckpointingLayer)), model.scorer]:
         model.placement(module)
         fully_shard(module, mesh=mesh)
+    model.scorer.is_sharded = True
     model.scorer.agreed_passes = lambda needed: max(processes.gathered(needed))
     choose_path(model.scorer, processes.any_problem)
 

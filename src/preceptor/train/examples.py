@@ -2,17 +2,23 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from preceptor.core.errors import UsageError
 from preceptor.core.replies import split_reasoning
+from preceptor.core.task_spec import TaskSpec
 from preceptor.data.records import Chat, Dataset, Preference, Skip, counted
+from preceptor.data.splits import hold_out
+from preceptor.evaluate.tasks import task_named
 from preceptor.model.packing import fresh_tokens
 from preceptor.train.methods.method import TOO_LONG, RecordMethod, RecordT
 from preceptor.train.objectives import Example
+from preceptor.train.settings import LoopSettings
 
 if TYPE_CHECKING:
     from preceptor.model.render import Renderer
+
+CALIBRATION_ROWS, CALIBRATION_SHARE = 150, 0.15
 
 
 def fitting_examples(
@@ -22,7 +28,9 @@ def fitting_examples(
     examples, kept, skipped = [], [], Counter(dataset.skipped)
     for record in method.records(dataset):
         try:
-            examples.append(method.example(record, renderer, max_length, skipped))
+            examples.append(
+                method.example(cast(RecordT, record.as_taught(dataset.task)), renderer, max_length, skipped)
+            )
             kept.append(record)
         except Skip as reason:
             skipped[str(reason)] += 1
@@ -32,6 +40,19 @@ def fitting_examples(
             problem += f" Raise --max-length (now {max_length}), if the model's context allows."
         raise UsageError(problem)
     return examples, kept, skipped
+
+
+def divided(
+    records: Sequence[Chat | Preference], task: TaskSpec, settings: LoopSettings
+) -> tuple[list[int], list[int]]:
+    """The indices to train on, and those to validate on."""
+    size = settings.validation
+    if task.labels and "validation" not in settings.model_fields_set:
+        # A confidence and its threshold cannot be set on a handful of rows.
+        size = max(size, min(CALIBRATION_SHARE, CALIBRATION_ROWS / len(records)))
+    return hold_out(
+        records, size, settings.seed, list(map(task_named(task.name).stratum, records)) if task.name else ()
+    )
 
 
 def mostly_reasoned(records: Sequence[Chat | Preference]) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from preceptor.core.errors import UsageError
 from preceptor.core.files import flush, write_text
 from preceptor.core.run_record import DataRecord
 from preceptor.core.runs import Run, open_run
@@ -15,7 +16,6 @@ from preceptor.core.summaries import TrainingSummary
 from preceptor.data.origins import EARLIER_DATA, Origin
 from preceptor.data.records import Chat, Dataset, Preference, counted, system_of
 from preceptor.data.sources import is_in_catalog
-from preceptor.data.splits import hold_out
 from preceptor.model.adapter_files import write_adapter
 from preceptor.model.adapters import add_adapter, joined_adapter
 from preceptor.model.loading import Model, load_model
@@ -24,13 +24,14 @@ from preceptor.privacy.fingerprints import Fingerprint, fingerprints
 from preceptor.privacy.history import History
 from preceptor.privacy.keys import own_key
 from preceptor.train.card import model_card
-from preceptor.train.diagnostics import overfitting
+from preceptor.train.diagnostics import overfitting, unreliable_confidence
 from preceptor.train.distributed import Processes, gather_trained, held_share
-from preceptor.train.examples import fitting_examples, mostly_reasoned
+from preceptor.train.examples import divided, fitting_examples, mostly_reasoned
 from preceptor.train.loop import Trainer
 from preceptor.train.memory import Workload
 from preceptor.train.methods.method import Method, RecordMethod, RecordT
 from preceptor.train.settings import LoopSettings
+from preceptor.train.validation import TaskValidation
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +62,11 @@ def _fit(
     model = load_for_training(source, settings)
     max_length = min(settings.max_length, model.context_length)
     examples, kept, skipped = fitting_examples(method, dataset, model.renderer, max_length)
-    training, validation = hold_out(kept, settings.validation, settings.seed)
+    training, validation = divided(kept, dataset.task, settings)
+    if dataset.task.accuracy and not validation:
+        raise UsageError(
+            "--accuracy sets its threshold on validation rows, and there are none. Raise --validation."
+        )
     log.info("Training on %d examples and validating on %d.", len(training), len(validation))
 
     # A method that stays near its reference leaves the model's habit of reasoning as it is.
@@ -69,14 +74,28 @@ def _fit(
     trainer = new_trainer(method, model, run, Workload.of([examples[i] for i in training], settings))
     if method.uses_reference:
         examples = trainer.with_reference(examples)
-    trainer.fit([examples[i] for i in training], [examples[i] for i in validation], method.name.upper())
+    held_out = [each for each in map(kept.__getitem__, validation) if isinstance(each, Chat)]
+    checks = (
+        TaskValidation(model, dataset, held_out, settings.seed, run.folder)
+        if held_out and dataset.kind == Chat.kind
+        else None
+    )
+    trainer.fit(
+        [examples[i] for i in training],
+        [examples[i] for i in validation],
+        method.name.upper(),
+        task_figures=checks.figures if checks else None,
+    )
+    if checks:
+        model.source = replace(model.source, task=checks.calibrated(trainer.position.step))
 
     # A file may be named after its patient.
     name = dataset.name if is_in_catalog(dataset.name) else "own data"
     data = DataRecord(name=name, split=dataset.split, train=len(training), validation=len(validation))
     learned = (each for index in training for each in fingerprints(kept[index], own_key()))
     summary = save(method, trainer, data, dataset.origins, learned, _system_to_remember(kept, source))
-    summary.skipped = dict(skipped)
+    summary.skipped, summary.task = dict(skipped), dataset.task.name
+    summary.warnings += unreliable_confidence(model.source.task)
     if left_out := skipped - dataset.skipped:
         summary.warnings.append(f"Left out of training: {counted(left_out)}.")
     return summary, [kept[index] for index in (*validation, *training)]
@@ -103,7 +122,7 @@ def save(
         record = run.record = run.record.model_copy(update=model.describe())
         record.base, record.trained_from = source.weights.record(run.folder), source.name
         record.parent = open_run(source.run).record.as_ancestor() if source.run else None
-        record.data, record.system = data, system
+        record.data, record.system, record.task = data, system, source.task
         record.origins = [
             each.to_json(run.folder) for place, each in enumerate(every) if each not in every[:place]
         ]

@@ -8,7 +8,6 @@ import torch
 from preceptor.core.summaries import Forecast
 from preceptor.data.corpus import Source
 from preceptor.data.records import Dataset
-from preceptor.data.splits import hold_out
 from preceptor.model import devices
 from preceptor.model.architecture import context_length
 from preceptor.model.hardware import GIB, Hardware
@@ -17,7 +16,7 @@ from preceptor.model.loading import read_renderer
 from preceptor.model.source import ModelSource
 from preceptor.model.weights import loading, read_config
 from preceptor.train.documents import documents
-from preceptor.train.examples import fitting_examples, packed_length
+from preceptor.train.examples import divided, fitting_examples, packed_length
 from preceptor.train.memory import Footprint, Workload
 from preceptor.train.methods.method import RecordMethod
 from preceptor.train.schedule import steps_per_epoch, total_steps
@@ -50,7 +49,7 @@ class Forecaster:
 
     def of_records(self, method: RecordMethod[Any, Any], dataset: Dataset) -> Forecast:
         examples, kept, skipped = fitting_examples(method, dataset, self._renderer, self._length)
-        chosen, _ = hold_out(kept, self._settings.validation, self._settings.seed)
+        chosen, _ = divided(kept, dataset.task, self._settings)
         training = [examples[index] for index in chosen]
         forecast = self._fit(Workload.of(training, self._settings))
         self._add_work(forecast, len(training), sum(map(packed_length, training)), skipped)

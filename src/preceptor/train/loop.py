@@ -7,7 +7,7 @@ import signal
 import threading
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -42,6 +42,8 @@ log = logging.getLogger(__name__)
 SECONDS_BETWEEN_CHECKPOINTS = 180
 # An estimate of memory may be this much too high.
 ESTIMATE_MARGIN = 1.2
+# From the step to the metrics of the task on the validation rows.
+TaskFigures = Callable[[int], dict[str, float]]
 
 
 class Trainer:
@@ -108,11 +110,12 @@ class Trainer:
         validation: Sequence[Example],
         label: str,
         order: schedule.Order = schedule.shuffled,
+        task_figures: TaskFigures | None = None,
     ) -> Position:
         settings, steps = self.settings, schedule.total_steps(len(training), self.settings)
         self._resume()
         if validation and not self.position.metrics:
-            self._validate(validation)
+            self._validate(validation, task_figures)
         validate_every = settings.validate_every or max(5, math.ceil(steps / 4))
         saved = time.monotonic()
         with progress(label, steps, self.position.step) as meter, _deferred_interrupt() as interrupted:
@@ -122,7 +125,7 @@ class Trainer:
                 loss = self._step([training[index] for index in indices], steps)
                 step = self.position.step
                 if validation and (step % validate_every == 0 or step == steps):
-                    self._validate(validation)
+                    self._validate(validation, task_figures)
                 meter.advance(note=f"loss {loss:.3f}")
                 overdue = time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS
                 due = step % settings.save_every == 0 if settings.save_every else overdue
@@ -215,13 +218,15 @@ class Trainer:
         self._log("train", {**figures, "lr": rate, "grad_norm": norm if math.isfinite(norm) else None})
         return figures["loss"]
 
-    def _validate(self, examples: Sequence[Example]) -> None:
+    def _validate(self, examples: Sequence[Example], task_figures: TaskFigures | None) -> None:
+        # Before the loss, whose pass leaves a sharded model divided again.
+        measured = task_figures(self.position.step) if task_figures else {}
         scores = self.processes.scores(self.model.scorer, [example.spans for example in examples])
         log_probs = torch.tensor([value for own in scores for value in own])
         reference = torch.tensor([value for example in examples for value in example.reference])
         figures = self.objective(log_probs, reference, Totals.of(examples))
         self._require_finite(figures["loss"].item())
-        self._log("validation", {name: value.item() for name, value in figures.items()})
+        self._log("validation", {name: value.item() for name, value in figures.items()} | measured)
 
     def _require_finite(self, value: float) -> None:
         if not math.isfinite(value):

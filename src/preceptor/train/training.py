@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from preceptor.core.errors import UsageError
 from preceptor.core.summaries import Forecast, TrainingSummary
 from preceptor.data.supply import Supply
-from preceptor.model.source import ModelSource, find_model
+from preceptor.model.source import ModelSource, find_model, remembered_task
 from preceptor.train.launch import launch
 from preceptor.train.methods.method import DataT, Method
 from preceptor.train.settings import DryRun, LoopSettings
@@ -43,7 +43,7 @@ def _read(method: Method[Any, DataT], supply: Supply, model: str | Path) -> Data
     if not method.takes:
         # Going through a corpus may take minutes, and a mistyped model should not wait for that.
         _trainable(model, method.settings)
-    return method.read(supply)
+    return method.read(supply, remembered_task(model))
 
 
 def _trainable(model: str | Path, settings: LoopSettings) -> ModelSource:

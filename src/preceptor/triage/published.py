@@ -12,8 +12,9 @@ from preceptor.core.errors import UsageError
 from preceptor.core.files import Journal, Json, digest
 from preceptor.core.replies import Decoding, Prompt, collect, without_thinking
 from preceptor.data.records import Conversation
-from preceptor.evaluate.choosing import Question, by_likelihood, choose
+from preceptor.evaluate.choosing import choose
 from preceptor.model.answer import AnyModel, open_model
+from preceptor.model.options import Question, by_likelihood
 from preceptor.model.remote import RemoteModel
 from preceptor.model.source import ModelSource, find_model
 from preceptor.triage.cases import Assessment, Case

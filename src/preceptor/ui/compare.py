@@ -14,7 +14,7 @@ from preceptor.core.replies import REASONING_TOKENS, Decoding
 from preceptor.data.records import message
 from preceptor.model.source import find_model
 from preceptor.ui.pages import page
-from preceptor.ui.run_pages import find_runs
+from preceptor.ui.run_pages import named_runs
 
 if TYPE_CHECKING:
     from preceptor.model.engine import Engine
@@ -37,7 +37,7 @@ class Models:
         self._loading = threading.Lock()
 
     def offered(self) -> dict[str, str]:
-        runs = {name: run for name, run in find_runs(self._root).items() if run.finished and run.record.base}
+        runs = {name: run for name, run in named_runs(self._root).items() if run.finished and run.record.base}
         stored = [(run.folder, run.record.base) for run in runs.values() if run.record.base]
         bases = [base.model or str(base.folder(folder)) for folder, base in stored]
         return {
@@ -80,7 +80,9 @@ def compare_router(models: Models) -> APIRouter:
             *([message("system", asked.system)] if asked.system.strip() else []),
             message("user", asked.question),
         ]
-        decoding = Decoding(ANSWER_TOKENS, reasoning_tokens=REASONING_TOKENS)
+        decoding = Decoding(ANSWER_TOKENS, reasoning_tokens=REASONING_TOKENS).following(
+            engine.model.source.task
+        )
         pieces = await Answer().start(client, engine, Question(prompt, decoding))
 
         async def text() -> AsyncIterator[str]:

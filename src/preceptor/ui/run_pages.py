@@ -1,14 +1,14 @@
 """The pages that show the runs in a folder."""
 
-import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from fastapi import APIRouter, HTTPException
 from starlette.responses import HTMLResponse, Response
 
 from preceptor.core.errors import UsageError
-from preceptor.core.runs import WORK_FOLDER, Run, is_run, open_run
+from preceptor.core.runs import Run, find_runs, is_run, open_run
 from preceptor.report.contents import Contents
 from preceptor.report.page import render_report
 from preceptor.ui.pages import page
@@ -17,20 +17,14 @@ DEEPEST = 4
 REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
 
-def find_runs(root: Path) -> dict[str, Run]:
+def named_runs(root: Path) -> dict[str, Run]:
     """By their place under `root`. A page can name only these, and so no other file."""
     runs = {}
-    for folder, inner, _ in os.walk(root):
-        place = Path(folder).relative_to(root)
-        deeper = (name for name in inner if not name.startswith(".") and name != WORK_FOLDER)
-        inner[:] = sorted(deeper) if len(place.parts) < DEEPEST else []
-        try:
-            if is_run(Path(folder)):
-                runs[place.as_posix() if place.parts else root.resolve().name] = Contents.of(
-                    open_run(Path(folder))
-                ).run
-        except (UsageError, OSError):
-            continue
+    for run in find_runs(root, DEEPEST):
+        place = run.folder.relative_to(root)
+        # One whose summary is damaged must not take the whole list down.
+        with suppress(UsageError):
+            runs[place.as_posix() if place.parts else root.resolve().name] = Contents.of(run).run
     return runs
 
 
@@ -38,13 +32,13 @@ def runs_router(root: Path) -> APIRouter:
     router = APIRouter()
 
     def named(name: str) -> Run:
-        if (run := find_runs(root).get(name)) is None:
+        if (run := named_runs(root).get(name)) is None:
             raise HTTPException(404, "There is no such run in this folder.")
         return run
 
     @router.get("/")
     def listing() -> Response:
-        runs = find_runs(root)
+        runs = named_runs(root)
         nested = {
             name: any(other.folder in run.folder.parents for other in runs.values())
             for name, run in runs.items()
@@ -60,7 +54,7 @@ def runs_router(root: Path) -> APIRouter:
 
     @router.get("/run")
     def detail(name: str) -> Response:
-        runs, run = find_runs(root), named(name)
+        runs, run = named_runs(root), named(name)
         lineage = list(_lineage(run, runs))
         return page(
             "run.html", 200, section="runs", name=name, record=run.record, lineage=lineage, **_described(run)
@@ -69,7 +63,7 @@ def runs_router(root: Path) -> APIRouter:
     @router.get("/run/curves")
     def curves(name: str, seen: str = "") -> Response:
         run = named(name)
-        inside = {n: each for n, each in find_runs(root).items() if each.folder.is_relative_to(run.folder)}
+        inside = {n: each for n, each in named_runs(root).items() if each.folder.is_relative_to(run.folder)}
         by_start = sorted(inside, key=lambda n: inside[n].record.started)
         parts = {n: Contents.of(inside[n]) for n in by_start}
         logs = {n: lines for n, part in parts.items() if (lines := part.log())}

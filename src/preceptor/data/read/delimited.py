@@ -31,9 +31,10 @@ def read_delimited(text: str, name: str, named: Collection[str]) -> Table:
             return len(BARE_EXAM_HEADER), len(BARE_EXAM_HEADER)
         return max((header_fit(line.cells, named) for line in top), default=(0, 0))
 
-    grid = Grid.of(list(_lines(text, max(SEPARATORS, key=fit), name)), named)
+    separator = max(SEPARATORS, key=fit)
+    grid = Grid.of(list(_lines(text, separator, name)), named)
     _require_even(grid, name)
-    return grid.table(name)
+    return grid.table(name, separator=separator)
 
 
 def _require_even(grid: Grid, name: str) -> None:

@@ -16,6 +16,8 @@ DELIMITED = (".csv", ".tsv")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 COLUMNAR = (".parquet", ".arrow")
 TABLES = (*JSON, *DELIMITED, *WORKBOOKS, *COLUMNAR)
+# The kinds that answers can be written to.
+SHEETS = (".xlsx", ".csv")
 HTML = (".html", ".htm", ".xhtml")
 DOCUMENTS = (".txt", ".md", ".markdown", *HTML, ".pdf", ".docx")
 XML = (".xml", ".nxml")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from preceptor.core.errors import UsageError
-from preceptor.data.rows import ERROR, LeftOut, Table, is_usual, plain, table_of
+from preceptor.data.rows import ERROR, Layout, LeftOut, Table, is_usual, plain, table_of
 
 HEADER_WITHIN_ROWS = 50
 # MMLU is published as CSV files with no header.
@@ -29,6 +29,7 @@ class Grid:
     header: list[str]
     body: list[Line]
     hidden_columns: Collection[int] = ()
+    header_row: int = 0
 
     @classmethod
     def of(cls, lines: list[Line], named: Collection[str], hidden_columns: Collection[int] = ()) -> "Grid":
@@ -43,7 +44,7 @@ class Grid:
         position = next(
             place for place, line in enumerate(lines) if _is_header(line.cells, best, strict=True)
         )
-        return cls(lines[position].cells, lines[position + 1 :], hidden_columns)
+        return cls(lines[position].cells, lines[position + 1 :], hidden_columns, lines[position].number)
 
     def sections(self, name: str) -> Iterator[tuple[list[str], Line]]:
         """Each line with the header above it. Exports that were pasted together repeat theirs."""
@@ -61,8 +62,8 @@ class Grid:
             else:
                 yield header, line
 
-    def table(self, name: str) -> Table:
-        rows, left_out = [], []
+    def table(self, name: str, sheet: str | None = None, separator: str | None = None) -> Table:
+        rows, numbers, left_out = [], [], []
         for header, line in self.sections(name):
             pairs = [
                 (heading, ERROR if cell[:1] in "#EN\\" and _ERROR.fullmatch(cell) else cell)
@@ -78,8 +79,13 @@ class Grid:
                 left_out.append(LeftOut(f"row {line.number}", reason))
             else:
                 rows.append((f"row {line.number}", pairs))
+                numbers.append(line.number)
         hidden = {plain(self.header[place]) for place in self.hidden_columns if place < len(self.header)}
-        return replace(table_of(name, rows, left_out), hidden=hidden)
+        return replace(
+            table_of(name, rows, left_out),
+            hidden=hidden,
+            layout=Layout(self.header_row, numbers, sheet, separator),
+        )
 
     def _is_total(self, line: Line) -> bool:
         """Numbers after a label such as "Total", or a last row with numbers where the others have text."""

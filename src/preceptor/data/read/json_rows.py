@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from preceptor.core.errors import UsageError
+from preceptor.core.json_text import Decimal
 from preceptor.data.read.formats import MAX_DOCUMENT_BYTES, opened
 from preceptor.data.read.parts import PART_BYTES, Part
 from preceptor.data.rows import LeftOut, Table, is_usual, table_of
 
 # A decimal stays as typed ("5.10"), and the NaN that pandas writes for an empty cell is an empty cell.
-DECODER = json.JSONDecoder(parse_float=str, parse_constant=lambda _: None)
+DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=lambda _: None)
 
 
 def json_table(text: str, path: Path) -> Table:

@@ -22,6 +22,7 @@ class Part:
     first_row: int = 1
     # Only the lines that hold this text belong to the source.
     marked: str = ""
+    tagged: str = ""
 
     def place(self, within: int | str) -> str:
         return f"{self.name}:{within}" if self.name else str(within)

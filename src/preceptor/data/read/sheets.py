@@ -71,7 +71,7 @@ def table_in(sheets: list[Sheet], path: Path, named: Collection[str], wanted: st
     best = [name for name, fit in fits.items() if fit == max(fits.values())]
     if len(best) > 1:
         raise UsageError(f"{path} has several tables: {', '.join(best)}. Name one with --sheet.")
-    table = grids[best[0]].table(str(path))
+    table = grids[best[0]].table(str(path), sheet=best[0])
     others = [
         LeftOut(
             f"sheet {sheet.name}, row {row + 1}",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from preceptor.core.errors import UsageError, first_line
+from preceptor.core.task_spec import Inputs, TaskSpec
 from preceptor.data.read.document_text import document_text
 from preceptor.data.read.formats import DOCUMENTS, READABLE, XML, format_of, opened
 from preceptor.data.read.medical_xml import read_xml
@@ -41,9 +42,12 @@ class Reader:
     # Whether a file may be larger than memory. Its rows are then understood a part at a time.
     streaming: bool = False
     keep_unanswered: bool = False
+    # The task of the model that the rows are for.
+    trained: TaskSpec | None = None
     # How the last table was understood, and the split that was taken from it.
     description: str = field(default="", init=False)
     split: str | None = field(default=None, init=False)
+    inputs: Inputs | None = field(default=None, init=False)
 
     def read(self, part: Part) -> Iterator[Record | Unusable]:
         name = part.name or part.path.name
@@ -67,7 +71,7 @@ class Reader:
         elif kind in XML:
             yield from self._xml(part)
         else:
-            named = [*settings.named_columns(), *filter(None, [self.prediction])]
+            named = self.named_columns()
             for found in read_tables(
                 part, named, settings.sheet, settings.encoding or "utf-8", self.streaming
             ):
@@ -75,6 +79,10 @@ class Reader:
                     yield from self._rows(found, part)
                 else:
                     yield _unusable(found, part)
+
+    def named_columns(self) -> list[str]:
+        remembered = self.trained.inputs.columns if self.trained and self.trained.inputs else []
+        return [*self.settings.named_columns(), *filter(None, [self.prediction]), *remembered]
 
     def _document(self, part: Part) -> Record | Unusable:
         text = tidy(document_text(part.path, self.settings.encoding))
@@ -108,7 +116,9 @@ class Reader:
 
     def _rows(self, table: Table, part: Part) -> Iterator[Record | Unusable]:
         asks = self.keep_unanswered and not holds_text(table, self.settings)
-        reader = RowReader(table, self.settings, Purpose.ASK if asks else self.purpose, self.prediction)
+        reader = RowReader(
+            table, self.settings, Purpose.ASK if asks else self.purpose, self.prediction, self.trained
+        )
         self.split = reader.take_split(self.asked_split, self.purpose)
         for number, row in zip(table.numbers or range(1, len(table.rows) + 1), table.rows, strict=True):
             try:
@@ -117,7 +127,7 @@ class Reader:
                 yield Unusable(part.place(number), str(skip), reader.used_text(row), warning=skip.warning)
             except UsageError as error:
                 yield Unusable(part.place(number), "malformed row", reader.used_text(row), str(error))
-        self.description = reader.describe()
+        self.description, self.inputs = reader.describe(), reader.inputs
         yield from (_unusable(each, part) for each in table.left_out)
 
 

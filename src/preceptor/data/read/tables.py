@@ -10,6 +10,7 @@ from preceptor.data.read.formats import COLUMNAR, DELIMITED, TABLES, WORKBOOKS, 
 from preceptor.data.read.json_rows import json_table, line_tables
 from preceptor.data.read.parts import Part, has_a_record_per_line
 from preceptor.data.read.sheets import Sheet, table_in
+from preceptor.data.read.tagged import tagged_table
 from preceptor.data.rows import LeftOut, Table
 
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -30,8 +31,10 @@ def read_tables(
 ) -> Iterator[Table | LeftOut]:
     """One table, or with `streaming` as many as keep a large file out of memory."""
     path, kind = part.path, format_of(part.path)
-    if kind in WORKBOOKS:
-        yield table_in(_sheets(path), path, named, sheet)
+    if part.tagged:
+        yield tagged_table(path, part.tagged)
+    elif kind in WORKBOOKS:
+        yield table_in(read_sheets(path), path, named, sheet)
     elif kind in COLUMNAR:
         from preceptor.data.read.columnar import columnar_tables
 
@@ -44,7 +47,7 @@ def read_tables(
         yield read_delimited(text, str(path), named) if kind in DELIMITED else json_table(text, path)
 
 
-def _sheets(path: Path) -> list[Sheet]:
+def read_sheets(path: Path) -> list[Sheet]:
     from lxml import etree
     from xlrd import XLRDError
     from xlrd.compdoc import CompDocError

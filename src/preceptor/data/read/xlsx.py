@@ -27,6 +27,11 @@ def read_xlsx(path: Path) -> list[Sheet]:
     return _Workbook(path).sheets()
 
 
+def sheet_member(path: Path, name: str) -> str:
+    """The file inside the archive that holds a sheet."""
+    return next(member for sheet, member in _Workbook(path).listed() if sheet.name == name)
+
+
 class _Workbook:
     def __init__(self, path: Path) -> None:
         self._archive = open_archive(path)
@@ -37,12 +42,16 @@ class _Workbook:
         self._formats = list(self._cell_formats(by_kind.get("styles")))
         self._from_1904 = any(each.get("date1904") in YES for each in self._elements(main, "workbookPr"))
 
-    def sheets(self) -> list[Sheet]:
-        sheets = []
+    def listed(self) -> Iterator[tuple[Sheet, str]]:
+        """Each sheet, still empty, and the member that holds it."""
         for listed in self._elements(self._main, "sheet"):
             link = next(value for key, value in listed.items() if key.endswith("}id"))
-            sheet = Sheet(listed.get("name"), listed.get("state", "visible") == "visible")
-            self._read_sheet(sheet, self._parts[link][1])
+            yield Sheet(listed.get("name"), listed.get("state", "visible") == "visible"), self._parts[link][1]
+
+    def sheets(self) -> list[Sheet]:
+        sheets = []
+        for sheet, member in self.listed():
+            self._read_sheet(sheet, member)
             sheets.append(sheet)
         return sheets
 
@@ -93,14 +102,14 @@ class _Workbook:
                 sheet.hidden_columns.update(range(max(int(element.get("min")) - 1, 0), last))
             elif kind == "mergeCell":
                 rows = re.findall(r"\d+", element.get("ref"))
-                column = _column(element.get("ref").partition(":")[0].rstrip("0123456789"))
+                column = column_number(element.get("ref").partition(":")[0].rstrip("0123456789"))
                 sheet.merges.append((column, int(rows[0]) - 1, int(rows[-1]) - 1))
 
     def _read_row(self, sheet: Sheet, row: int, element: Any) -> None:
         column = -1
         for cell in element:
             reference = cell.get("r")
-            column = _column(reference.rstrip("0123456789")) if reference else column + 1
+            column = column_number(reference.rstrip("0123456789")) if reference else column + 1
             if len(cell):
                 code, style = self._formats[int(cell.get("s", 0))] if self._formats else ("", Style())
                 value = self._value(cell, code)
@@ -162,7 +171,7 @@ def _unescaped(text: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _column(letters: str) -> int:
+def column_number(letters: str) -> int:
     number = 0
     for letter in letters[:3].upper():
         number = 26 * number + ord(letter) - ord("A") + 1

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from preceptor.evaluate.metrics import accuracy, helpfulness, likelihood, rouge
+from preceptor.evaluate.metrics import accuracy, helpfulness, likelihood, rouge, structure
 from preceptor.evaluate.metrics.metric import Metric
 
 METRICS: list[Metric[Any]] = [
     *accuracy.METRICS,
+    *structure.METRICS,
     *rouge.METRICS,
     *helpfulness.METRICS,
     *likelihood.METRICS,

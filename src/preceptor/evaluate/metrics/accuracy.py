@@ -1,24 +1,47 @@
-"""How often, how surely and how steadily a model picks an exam's key."""
+"""How often, how surely and how steadily a model gives an exam's key or the right label."""
 
 from collections.abc import Sequence
 from statistics import fmean
+from typing import Any
 
 from preceptor.core import measures
-from preceptor.core.measures import Measure
-from preceptor.evaluate.metrics.metric import Metric, Prominence
+from preceptor.evaluate.metrics.metric import Figure, Metric, Prominence
 from preceptor.evaluate.tasks.exam import Exam, ExamItem
+from preceptor.evaluate.tasks.labelling import LabelItem, Labelling
 
 
-def _calibration_error(items: Sequence[ExamItem]) -> Measure | None:
-    confidences = [item.confidence for item in items if item.confidence is not None]
-    if len(confidences) < len(items):
+def _calibration_error(items: Sequence[ExamItem | LabelItem]) -> Figure | None:
+    applies = [item.confidence is not None and item.correct is not None for item in items]
+    measure = measures.calibration_error(
+        [item.confidence or 0 for item in items], [bool(item.correct) for item in items]
+    )
+    return Figure(measure, applies) if any(applies) else None
+
+
+def _macro_f1(items: Sequence[ExamItem | LabelItem]) -> Figure | None:
+    keys = [item.answer if isinstance(item, ExamItem) else item.reference for item in items]
+    given = [item.prediction for item in items]
+    classes: dict[object, int] = {
+        each: place for place, each in enumerate(dict.fromkeys([*keys, *given])) if each is not None
+    }
+    if not any(key is not None for key in keys):
         return None
-    return measures.calibration_error(confidences, [bool(item.correct) for item in items])
+    measure = measures.macro_f1(
+        list(map(classes.get, keys)), list(map(classes.get, given)), max(classes.values()) + 1
+    )
+    return Figure(measure, [key is not None for key in keys])
 
 
-def _macro_f1(items: Sequence[ExamItem]) -> Measure:
-    classes = max(len(item.options) for item in items)
-    return measures.macro_f1([item.answer for item in items], [item.prediction for item in items], classes)
+def _answered(items: Sequence[LabelItem]) -> Figure | None:
+    if all(item.unsure is None for item in items):
+        return None
+    return Figure.of_marks([bool(item.prediction and not item.unsure) for item in items])
+
+
+def _accuracy_answered(items: Sequence[LabelItem]) -> Figure | None:
+    return _answered(items) and Figure.of_marks(
+        [item.correct if item.prediction and not item.unsure else None for item in items]
+    )
 
 
 def _share_of_rotations(item: ExamItem) -> float | None:
@@ -41,21 +64,30 @@ def _position_effect(item: ExamItem) -> float | None:
 
 
 ON_EXAMS = (Exam.name,)
-METRICS: list[Metric[ExamItem]] = [
+ON_BOTH, ON_LABELS = (Exam.name, Labelling.name), (Labelling.name,)
+METRICS: list[Metric[Any]] = [
     Metric(
         name="accuracy",
         title="Accuracy",
         better="higher",
-        tasks=ON_EXAMS,
+        tasks=ON_BOTH,
         prominence=Prominence.HEADLINE,
         mark=lambda item: item.correct,
     ),
-    Metric(name="macro_f1", title="Macro-F1", better="higher", tasks=ON_EXAMS, measure=_macro_f1),
+    Metric(name="macro_f1", title="Macro-F1", better="higher", tasks=ON_BOTH, measure=_macro_f1),
+    Metric(name="answered", title="Share answered", better=None, tasks=ON_LABELS, measure=_answered),
+    Metric(
+        name="accuracy_answered",
+        title="Accuracy when it answers",
+        better=None,
+        tasks=ON_LABELS,
+        measure=_accuracy_answered,
+    ),
     Metric(
         name="calibration_error",
         title="Calibration error",
         better="lower",
-        tasks=ON_EXAMS,
+        tasks=ON_BOTH,
         prominence=Prominence.FURTHER,
         measure=_calibration_error,
     ),

@@ -60,8 +60,8 @@ class Metric(Generic[ItemT]):
     prominence: Prominence = Prominence.MAIN
     # An item's own value, or None where it has none. The metric is the mean of these.
     mark: Callable[[ItemT], bool | float | None] | None = None
-    # In place of `mark`, for a metric that is no mean.
-    measure: Callable[[Sequence[ItemT]], Measure | None] | None = None
+    # For a metric that is not the mean of its marks.
+    measure: Callable[[Sequence[ItemT]], Measure | Figure | None] | None = None
     # Parts of the protocol without which two models' figures cannot be compared at all.
     needs_same: tuple[str, ...] = ()
 
@@ -69,7 +69,7 @@ class Metric(Generic[ItemT]):
         if self.measure is None:
             return Figure.of_marks([item.marks.get(self.name) for item in items])
         measure = self.measure(items)
-        return Figure.of_all(measure) if measure else None
+        return Figure.of_all(measure) if isinstance(measure, Measure) else measure
 
     def on_unseen(self) -> "Metric[Any]":
         is_headline = self.prominence is Prominence.HEADLINE

@@ -1,17 +1,16 @@
 """Multiple-choice questions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import islice
-from statistics import fmean
 
 from preceptor.core import measures
 from preceptor.core.errors import UsageError
 from preceptor.core.files import Journal, digest
 from preceptor.core.intervals import estimate
 from preceptor.core.replies import REASONING_TOKENS, Decoding
-from preceptor.core.results import CalibrationBin, Detail, Protocol
+from preceptor.core.results import Detail, Protocol
 from preceptor.core.stored import optional
 from preceptor.data.catalog import CATALOG, lm_eval_layout
 from preceptor.data.exam_prompts import ExamPrompt, labels
@@ -20,12 +19,14 @@ from preceptor.data.records import Choice, Dataset, Record
 from preceptor.data.rows import tidy
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.data.splits import sample, unrelated
-from preceptor.evaluate.choosing import Chosen, Question, choose
+from preceptor.evaluate.choosing import choose
+from preceptor.evaluate.confidence import calibration_bins
 from preceptor.evaluate.items import Item, Remark
 from preceptor.evaluate.parse import read_choice
 from preceptor.evaluate.settings import EvalSettings
 from preceptor.evaluate.tasks.task import Baseline, Task
 from preceptor.model.answer import AnyModel
+from preceptor.model.options import Chosen, Question
 from preceptor.model.remote import RemoteModel
 
 REPLY_TOKENS = 64
@@ -47,8 +48,8 @@ class ExamItem(Item):
     # The position chosen in each rotation. In rotation r, position p shows option (p + r) mod the count.
     positions: list[int | None] | None = optional()
 
-    def asked(self) -> object:
-        return self.id, self.question, self.answer
+    def asked(self) -> Hashable:
+        return self.question, tuple(self.options), self.answer
 
     def expected(self) -> tuple[str, str]:
         return "key", self.options[self.answer]
@@ -109,8 +110,7 @@ class Exam(Task[ExamItem]):
             for question, count in zip(self._questions, turns, strict=True)
         ]
 
-    @classmethod
-    def read(cls, record: Record, reply: str) -> ExamItem:
+    def read(self, record: Record, reply: str) -> ExamItem:
         assert isinstance(record, Choice)
         chosen = Chosen(prediction=read_choice(reply, labels(record), record.options), reply=reply)
         return _item(record, [chosen], rotated=False)
@@ -141,18 +141,13 @@ class Exam(Task[ExamItem]):
         places = range(len(detail.labels))
         pairs = Counter((item.answer, item.prediction) for item in items)
         detail.confusion = [[pairs[key, chosen] for chosen in (*places, None)] for key in places]
-        bins, subjects = defaultdict(list), defaultdict(list)
+        detail.calibration = calibration_bins(
+            [(item.confidence, bool(item.correct)) for item in items if item.confidence is not None]
+        )
+        subjects = defaultdict(list)
         for item in items:
-            if item.confidence is not None:
-                bins[measures.confidence_bin(item.confidence)].append((item.confidence, bool(item.correct)))
             if item.subject:
                 subjects[item.subject].append(bool(item.correct))
-        detail.calibration = [
-            CalibrationBin(
-                confidence=fmean(sure for sure, _ in own), accuracy=fmean(hit for _, hit in own), n=len(own)
-            )
-            for _, own in sorted(bins.items())
-        ]
         detail.subjects = {
             name: estimate(measures.proportion(hits)) for name, hits in sorted(subjects.items())
         }

@@ -1,18 +1,18 @@
 """Questions that are answered in free text."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Sequence
 
 from preceptor.core.files import Journal, Json
-from preceptor.core.replies import Decoding, Reply, collect, without_thinking
+from preceptor.core.replies import Reply, without_thinking
 from preceptor.core.results import Detail, Protocol
 from preceptor.core.stored import optional
-from preceptor.data.records import Chat, Record, system_of
+from preceptor.core.task_spec import TaskSpec
+from preceptor.data.records import Chat, Dataset, Record
 from preceptor.evaluate.items import Item, Remark
 from preceptor.evaluate.rules.evasiveness import evasion
 from preceptor.evaluate.rules.stance import stance
-from preceptor.evaluate.tasks.task import Baseline, Task
+from preceptor.evaluate.tasks.task import Baseline, Task, references
 from preceptor.model.answer import AnyModel
 
 
@@ -32,8 +32,8 @@ class AnswerItem(Item):
     def to_json(self) -> Json:
         return self.model_dump(exclude=None if self.verdict else {"stance"})
 
-    def asked(self) -> object:
-        return self.id, self.question, self.reference
+    def asked(self) -> Hashable:
+        return self.question or self.id, self.reference
 
     def expected(self) -> tuple[str, str] | None:
         return ("reference", self.reference) if self.reference else None
@@ -63,20 +63,16 @@ class OpenEnded(Task[AnswerItem]):
     )
     options = ("reasoning", "judge", "evasion_judge")
 
-    def run(self, model: AnyModel, journal: Journal, label: str) -> tuple[Protocol, list[AnswerItem]]:
-        chats = self.dataset.of(Chat, "eval")
-        decoding = Decoding.of(self.settings, [chat.reference for chat in chats])
-        protocol: Protocol = {"method": "generate", **decoding.describe()}
-        if self.settings.reasoning:
-            decoding, protocol["reasoning"] = replace(decoding, thinking=True), True
-        systems = {system_of(chat.prompt) for chat in chats}
-        if systems != {None}:
-            protocol["system"] = systems.pop() if len(systems) == 1 else "each record's own"
-        replies = collect(model, [chat.prompt for chat in chats], decoding, journal, label)
-        return protocol, list(map(self._item, chats, replies))
-
     @classmethod
-    def read(cls, record: Record, reply: str) -> AnswerItem:
+    def fits(cls, dataset: Dataset, trained: TaskSpec) -> bool:
+        """Labels are not scored as prose merely because the model learned prose."""
+        return not references(dataset) or (bool(trained.is_chosen) and super().fits(dataset, trained))
+
+    def run(self, model: AnyModel, journal: Journal, label: str) -> tuple[Protocol, list[AnswerItem]]:
+        protocol, replies = self.ask(model, journal, label)
+        return protocol, list(map(self._item, self.dataset.of(Chat, "eval"), replies))
+
+    def read(self, record: Record, reply: str) -> AnswerItem:
         assert isinstance(record, Chat)
         answer, reference = without_thinking(reply), record.reference and without_thinking(record.reference)
         reason = evasion(record.question, answer, reference)

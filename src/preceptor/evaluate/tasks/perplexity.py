@@ -1,5 +1,6 @@
 """Predicting documents. Passages are the same whatever the tokenizer, so that models can be paired."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 
 from preceptor.core.files import Journal, digest
@@ -24,7 +25,7 @@ class PassageItem(Item):
     tokens: int
     bytes: int | None = optional()
 
-    def asked(self) -> object:
+    def asked(self) -> Hashable:
         return self.id, self.bytes or self.tokens
 
 

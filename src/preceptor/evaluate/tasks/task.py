@@ -1,17 +1,21 @@
 """What a task is: it puts a data set to a model, and knows the form of the answers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar, Generic, TypeVar
 
 from preceptor.core.errors import UsageError
 from preceptor.core.files import Journal
+from preceptor.core.replies import Decoding, Reply, collect
 from preceptor.core.results import Detail, Protocol
-from preceptor.data.records import Dataset, Record
+from preceptor.core.task_spec import TaskSpec
+from preceptor.data.records import Chat, Dataset, Record, system_of
+from preceptor.data.rows import plain
 from preceptor.evaluate.items import Item
 from preceptor.evaluate.settings import EvalSettings
-from preceptor.model.answer import AnyModel
+from preceptor.model.answer import AnyModel, prompts_for
+from preceptor.model.remote import RemoteModel
 
 ItemT = TypeVar("ItemT", bound=Item)
 
@@ -24,6 +28,13 @@ class Baseline(Generic[ItemT]):
     items: Sequence[ItemT]
     # Their names, or patterns such as rouge*.
     metrics: Sequence[str]
+    # Whether a user might take it in place of the model, so that the two are compared.
+    is_rival: bool = False
+
+
+def references(dataset: Dataset) -> list[str]:
+    records = dataset.unsampled or dataset.records
+    return [each.reference for each in records if isinstance(each, Chat) and each.reference]
 
 
 class Task(ABC, Generic[ItemT]):
@@ -37,15 +48,34 @@ class Task(ABC, Generic[ItemT]):
     # The settings of `eval` that only some tasks follow, and this one does.
     options: ClassVar[tuple[str, ...]] = ()
     needs_weights: ClassVar[bool] = False
+    # Whether answers are written token by token. That is slow, so training measures only so many rows.
+    writes: ClassVar[bool] = True
+    validation_items: ClassVar[int] = 16
 
     def __init__(self, dataset: Dataset, settings: EvalSettings) -> None:
         """Anything that can be refused is refused here, before a model loads."""
-        self.dataset, self.settings = dataset, settings
+        self.dataset, self.settings, self.spec = dataset, settings, dataset.task
 
     @classmethod
     def suits(cls, dataset: Dataset) -> bool:
         """Whether it is the task for such data when the user names none."""
         return dataset.kind == cls.kind
+
+    @classmethod
+    def fits(cls, dataset: Dataset, trained: TaskSpec) -> bool:
+        """Whether the data is of the task that a model was trained for."""
+        own, theirs = (spec.inputs and plain(spec.inputs.answer or "") for spec in (dataset.task, trained))
+        return not references(dataset) or (bool(own) and own == theirs)
+
+    @classmethod
+    def settled(cls, dataset: Dataset, trained: TaskSpec | None, learning: bool) -> Dataset:
+        """With the form of its answers filled in: a `trained` model's, unless that is `learning` more."""
+        return dataset
+
+    @classmethod
+    def stratum(cls, record: Record) -> str:
+        """Each split gets its share of the records that have the same one."""
+        return ""
 
     @classmethod
     def examined(cls, dataset: Dataset) -> Dataset:
@@ -60,10 +90,43 @@ class Task(ABC, Generic[ItemT]):
     def run(self, model: AnyModel, journal: Journal, label: str) -> tuple[Protocol, list[ItemT]]:
         """An item for each record. The journal allows resuming."""
 
-    @classmethod
-    def read(cls, record: Record, reply: str) -> ItemT:
+    def spec_for(self, model: AnyModel) -> TaskSpec:
+        """A model keeps to its own labels or schema, and has a calibration only of its own."""
+        own = None if isinstance(model, RemoteModel) else model.source.task
+        if own and own.name == self.name and not self.spec.schema_is_given and self.fits(self.dataset, own):
+            return own.model_copy(update={"accuracy": self.spec.accuracy})
+        return self.spec.model_copy(update={"calibration": None})
+
+    def ask(self, model: AnyModel, journal: Journal, label: str) -> tuple[Protocol, list[Reply]]:
+        """Put each conversation to a model, in the form of the task."""
+        chats, spec = self.dataset.of(Chat, self.name), self.spec_for(model)
+        decoding = Decoding.of(self.settings, [chat.reference for chat in chats], spec)
+        prompts = prompts_for(model, self.dataset, spec)
+        protocol: Protocol = {"method": "likelihood"}
+        if isinstance(model, RemoteModel) or self.writes:
+            protocol = {"method": "generate", **decoding.describe()}
+        if self.settings.reasoning:
+            decoding, protocol["reasoning"] = replace(decoding, thinking=True), True
+        systems = {system_of(prompt) for prompt in prompts}
+        if systems != {None}:
+            protocol["system"] = systems.pop() if len(systems) == 1 else "each record's own"
+        return protocol, collect(model, prompts, decoding, journal, label)
+
+    def doubts(self, chat: Chat, reply: Reply) -> list[str]:
+        """What a person should check in an answer that has no reference."""
+        return []
+
+    def calibrated(self, items: Sequence[ItemT]) -> TaskSpec:
+        """What a run remembers, given its items on the validation rows."""
+        return self.spec
+
+    def add_baselines(self, items: Sequence[Sequence[ItemT]], training: Callable[[], Sequence[Chat]]) -> None:
+        """Note on each model's items what a baseline answers that has to learn from the `training` rows."""
+        return
+
+    def read(self, record: Record, reply: str) -> ItemT:
         """The item for a reply that was written elsewhere."""
-        raise UsageError(f"The {cls.name} task has no written answers to score.")
+        raise UsageError(f"The {self.name} task has no written answers to score.")
 
     @classmethod
     def baselines(cls, items: Sequence[ItemT]) -> list[Baseline[ItemT]]:

@@ -6,3 +6,7 @@ stages:
   - pairs
   - dpo
   - eval
+# Where each question has one right answer, fine-tuning on every row does more than DPO on some of them.
+by_task:
+  label: {without: [pair, pairs, dpo], sft: {epochs: 3, lr: 5e-4}}
+  json: {without: [pair, pairs, dpo], sft: {epochs: 3, lr: 5e-4}}

@@ -15,6 +15,7 @@ from preceptor.train.settings import LoopSettings
 if TYPE_CHECKING:
     from preceptor.core.runs import Run
     from preceptor.core.summaries import Forecast, LogLine, TrainingSummary
+    from preceptor.core.task_spec import TaskSpec
     from preceptor.data.supply import Supply
     from preceptor.model.render import Renderer
     from preceptor.model.source import ModelSource
@@ -49,8 +50,8 @@ class Method(ABC, Generic[SettingsT, DataT]):
         self.settings = settings or self.settings_type()
 
     @abstractmethod
-    def read(self, supply: "Supply") -> DataT:
-        """Anything that can be refused is refused here, before a model loads."""
+    def read(self, supply: "Supply", trained: "TaskSpec | None") -> DataT:
+        """Anything that can be refused is refused here. `trained` is the task of the starting model."""
 
     @abstractmethod
     def request(self, data: DataT) -> Json:
@@ -99,16 +100,33 @@ class RecordMethod(Method[SettingsT, Dataset], Generic[SettingsT, RecordT]):
         """Why the trained model should not be used, if trying it shows a reason."""
         return None
 
-    def read(self, supply: "Supply") -> Dataset:
+    def read(self, supply: "Supply", trained: "TaskSpec | None") -> Dataset:
+        from preceptor.evaluate.tasks import with_task
+
         dataset = supply.dataset()
         self.records(dataset)
+        if dataset.kind == Chat.kind:
+            return with_task(dataset, trained, learning=True)
+        if dataset.kind == Preference.kind and trained:
+            # Pairs are made of a model's mistakes, so its confidence cannot be calibrated again on them.
+            return replace(dataset, task=trained.model_copy(update={"calibration": None, "accuracy": None}))
+        if dataset.task.name not in (None, "text") or dataset.task.is_constrained or dataset.task.accuracy:
+            raise UsageError(
+                f"--task, --schema and --accuracy are for questions with answers, and {dataset.name} "
+                f"holds {dataset.kind} records."
+            )
         return dataset
 
     def request(self, data: Dataset) -> Json:
         return {"data": data.identity(), "settings": self.settings.model_dump()}
 
     def starting_model(self, source: "ModelSource", data: Dataset) -> "ModelSource":
-        return source if data.system is None else replace(source, system=data.system or None)
+        system = source.system if data.system is None else data.system or None
+        # The instruction of an earlier task gives way to this one's. An export holds its own in its template.
+        is_ours = system == (source.task and source.task.instruction()) and not source.export
+        if data.system is None and is_ours:
+            system = data.task.instruction()
+        return replace(source, system=system, task=data.task if data.task.name else None)
 
     def forecast(self, data: Dataset, forecaster: "Forecaster") -> "Forecast":
         return forecaster.of_records(self, data)

@@ -16,6 +16,7 @@ from preceptor.train.settings import LoopSettings
 if TYPE_CHECKING:
     from preceptor.core.runs import Run
     from preceptor.core.summaries import Forecast, TrainingSummary
+    from preceptor.core.task_spec import TaskSpec
     from preceptor.data.corpus import Source
     from preceptor.data.supply import Supply
     from preceptor.model.source import ModelSource
@@ -85,7 +86,7 @@ class Pretrain(Method[PretrainSettings, Corpora]):
     def objective(self) -> Objective:
         return likelihood
 
-    def read(self, supply: "Supply") -> Corpora:
+    def read(self, supply: "Supply", trained: "TaskSpec | None") -> Corpora:
         from preceptor.train.launch import on_main
 
         return on_main(lambda: self._corpora(supply))

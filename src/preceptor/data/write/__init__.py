@@ -1,0 +1,1 @@
+"""Giving a sheet back with columns added."""
