@@ -58,3 +58,15 @@ def test_a_newer_format_is_refused(cli, stored):
         database.execute("PRAGMA user_version = 99")
     for command in (["report", "run"], ["audit", "run"], ["study", "results", "study"]):
         assert "newer Preceptor" in cli(*command, code=2)["error"]
+
+
+@pytest.mark.parametrize("stored", STORED[1:], indirect=True, ids=lambda folder: folder.name)
+@pytest.mark.parametrize("run", ["labels", "fields"])
+def test_a_stored_run_keeps_its_task(cli, stored, run):
+    cli("generate", f"{run}/data/test.jsonl", "--model", run, "--out", "again.jsonl")
+    before = [item for item in read_jsonl(Path(run, "items.jsonl")) if item["model"] == "sft"]
+    for row, item in zip(read_jsonl(Path("again.jsonl")), before, strict=True):
+        assert row["prediction"] == item["prediction"]
+        assert row.get("confidence", 0) == pytest.approx(item.get("confidence", 0), abs=1e-4)
+    assert "Precision: right" in Path(cli("report", run)["report"]).read_text()
+    assert "Precision: right" in Path(cli("card", run)["card"]).read_text()

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import zipfile
 from collections import Counter
 from collections.abc import Sequence
@@ -22,6 +23,8 @@ from preceptor.data.settings import DataSettings, Purpose
 from preceptor.data.splits import sample
 from preceptor.data.turns import answer_text
 from preceptor.data.write.cells import Cell, as_csv, as_xlsx, defused, own_cell, require_room
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,12 @@ class QuestionSheet:
                 skipped[str(reason)] += 1
         if not records:
             raise UsageError(f"{path} has no usable rows. Skipped: {counted(skipped)}.")
+        read = reader.inputs.columns if reader.inputs else []
+        for name in read:
+            if not any(row.get(plain(name)) for row in table.rows):
+                log.warning(
+                    "%s: the column '%s' is empty in every row, so the model answers without it.", path, name
+                )
         drawn = set(map(id, sample(list(records.values()), reading.limit, seed)))
         records = {number: record for number, record in records.items() if id(record) in drawn}
         task = given_task(reading, reader.inputs)
