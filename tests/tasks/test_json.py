@@ -186,3 +186,12 @@ def test_the_catalog_gives_the_official_splits(real_data, name, rows):
     assert [len(train.records), len(test.records)] == rows
     if name == "ncbi-disease":
         assert sum(len(json.loads(each.reference)["diseases"]) for each in test.records) == 960
+
+
+def test_finding_nothing_stands_beside_the_model(cli, tmp_path):
+    rows = [
+        {"prompt": f"Note {n}", "answer": {"drugs": ["x"] if n else []}, "draft": "{}"} for n in (0, 0, 0, 1)
+    ]
+    summary = cli("score", tiny.write_jsonl(tmp_path / "a.jsonl", rows), "--prediction", "draft")
+    found = {row["metric"]: row["value"] for row in summary["baselines"]}
+    assert (found["exact_match"], found["field_f1"]) == (0.75, 0)

@@ -23,6 +23,7 @@ from preceptor.evaluate.tasks import task_for
 from preceptor.evaluate.tasks.labelling import TFIDF
 from preceptor.serve.settings import ServeSettings
 from preceptor.serve.start import serve_model
+from preceptor.study.store import Study
 
 LABELS = st.sampled_from(["urgent", "not urgent", "A+", "A-", "3"])
 
@@ -303,3 +304,27 @@ def test_text_is_remembered_only_where_the_user_chose_it(cli, base, tmp_path, wr
         cli("sft", data, "--model", base, "--out", run, *columns, "--task", "text", "--max-steps", 1)
         found.append(cli("eval", labels, "--model", run, "--max-new-tokens", 2)["details"][0]["task"])
     assert found == ["text", "label"]
+
+
+def test_the_card_gives_a_study_of_this_model_and_of_no_other(
+    cli, router, base, tmp_path, write_csv, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    data = write_csv(tmp_path / "new.csv", [["Age", "Letter", "Clinic"], [30, "On the heart", "Ward 9"]])
+    cli("study", "create", data, "--arm", "reference", "--arm", router["run"], "--out", "ours")
+    named = ("--prompt", "Letter", "--answer", "Clinic", "--max-new-tokens", 2)
+    cli("study", "create", data, "--arm", "reference", "--arm", base, "--out", "other", *named)
+    study = Study(tmp_path / "ours")
+    study.add_rater("Rater")
+    study.judge(study.raters()["Rater"], 1, "tie", (False, False), "About Mrs Okafor")
+    page = Path(cli("card", router["run"], "--out", "card.html", "--skip-audit")["card"]).read_text()
+    assert "0 for This model, 1 ties" in page and "Okafor" not in page and "has begun" not in page
+
+
+def test_a_sharded_model_is_calibrated_as_a_whole_one_is(cli, base, tmp_path, write_csv, referrals):
+    data, temperatures = write_csv(tmp_path / "a.csv", referrals(24)), []
+    for name, options in (("whole", ()), ("sharded", ("--processes", 2, "--shard"))):
+        settings = ("--prompt", "Letter", "--answer", "Clinic", "--max-steps", 2, "--validation", 9, *options)
+        cli("sft", data, "--model", base, "--out", tmp_path / name, *settings)
+        temperatures.append(read_json(tmp_path / name / "run.json")["task"]["calibration"]["temperature"])
+    assert temperatures[0] == pytest.approx(temperatures[1], rel=1e-3) != 1

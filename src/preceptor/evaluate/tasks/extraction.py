@@ -15,7 +15,7 @@ from preceptor.data.records import Chat, Dataset, Record
 from preceptor.evaluate.classes import class_scores
 from preceptor.evaluate.fields import SourceText, field_name, leaves, matched
 from preceptor.evaluate.items import Item, Remark
-from preceptor.evaluate.tasks.task import Task, references
+from preceptor.evaluate.tasks.task import Baseline, Task, references
 from preceptor.model.answer import AnyModel
 
 # A field is copied if the prompts hold this share of its reference values. A grade is not.
@@ -154,6 +154,26 @@ class Extraction(Task[JsonItem]):
         if value is None:
             return ["not valid JSON"]
         return [f"not in the text: {each}" for each in self._not_in_source(chat, value)]
+
+    @classmethod
+    def baselines(cls, items: Sequence[JsonItem]) -> list[Baseline[JsonItem]]:
+        """Where many texts hold nothing to find, always finding nothing is often wholly right."""
+        commonest = Counter(item.reference for item in items).most_common(1)[0][0]
+        value, same = json_text.parse(commonest or ""), []
+        for item in items:
+            right = matched(value, json_text.parse(item.reference or "")).total()
+            fields = {"": (right, len(list(leaves(value))), item.totals[2])}
+            same.append(
+                JsonItem(
+                    question="",
+                    reference=item.reference,
+                    prediction=commonest,
+                    valid=True,
+                    fields=fields,
+                    not_in_source=[],
+                )
+            )
+        return [Baseline("commonest answer", same, ["field_*", "exact_match"])]
 
     @classmethod
     def counts(cls, items: Sequence[JsonItem]) -> dict[str, int]:
