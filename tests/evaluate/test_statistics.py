@@ -42,7 +42,7 @@ def test_accuracy_and_macro_f1_equal_scikit_learns(items):
     assert measures.proportion([a == b for a, b in items]).value == pytest.approx(
         accuracy_score(answers, numbers)
     )
-    assert measures.macro_f1(answers, picks, 5).value == pytest.approx(
+    assert measures.macro_f1(answers, picks).value == pytest.approx(
         f1_score(answers, numbers, labels=classes, average="macro")
     )
 

@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from preceptor.core.files import read_json, read_jsonl
+from preceptor.core.intervals import paired_difference
+from preceptor.core.measures import macro_f1
 from preceptor.core.task_spec import Calibration
 from preceptor.data.records import Chat, Dataset, message
 from preceptor.data.splits import split
@@ -328,3 +330,12 @@ def test_a_sharded_model_is_calibrated_as_a_whole_one_is(cli, base, tmp_path, wr
         cli("sft", data, "--model", base, "--out", tmp_path / name, *settings)
         temperatures.append(read_json(tmp_path / name / "run.json")["task"]["calibration"]["temperature"])
     assert temperatures[0] == pytest.approx(temperatures[1], rel=1e-3) != 1
+
+
+@given(st.lists(st.tuples(LABELS, LABELS | st.none(), LABELS), min_size=1, max_size=9))
+def test_models_that_give_different_labels_can_be_compared(rows):
+    truth, first, second = zip(*rows, strict=True)
+    a, b = macro_f1(truth, first), macro_f1(truth, second)
+    forward, backward = paired_difference(a, b), paired_difference(b, a)
+    assert forward.difference == pytest.approx(a.value - b.value)
+    assert (forward.low, forward.p) == pytest.approx((-backward.high, backward.p))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preceptor.core.measures import Array, Measure
+from preceptor.core.measures import Array, Measure, aligned
 from preceptor.core.results import Estimate
 
 Z = 1.959963984540054
@@ -63,6 +63,7 @@ def effective_size(proportion: Measure, groups: Groups) -> float:
 
 def paired_difference(a: Measure, b: Measure, groups: Groups = ()) -> Difference:
     """`a` minus `b` on the same items: McNemar's exact test for proportions, a permutation test otherwise."""
+    a, b = aligned(a, b)
     n, width = a.columns.shape
     units = _by_group(np.hstack([a.columns, b.columns]), groups)
     difference = a.value - b.value

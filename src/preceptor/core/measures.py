@@ -1,6 +1,6 @@
 """Every metric as a function of sums over items, so that one bootstrap and one test serve them all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +17,8 @@ class Measure:
     combine: Callable[[Array], Array]
     # Whether each item is simply right or wrong, which allows exact intervals and tests.
     binary: bool = False
+    # What each column stands for, where that depends on the model's answers.
+    names: Sequence[Hashable] = ()
 
     @property
     def value(self) -> float:
@@ -24,6 +26,20 @@ class Measure:
 
     def only(self, kept: Sequence[bool]) -> "Measure":
         return replace(self, columns=self.columns[np.array(kept)])
+
+
+def aligned(a: Measure, b: Measure) -> tuple[Measure, Measure]:
+    """With the same columns in the same order, so that their rows can be exchanged."""
+    if not a.names:
+        return a, b
+    places = {name: place for place, name in enumerate(dict.fromkeys([*a.names, *b.names]))}
+
+    def widened(measure: Measure) -> Measure:
+        columns = np.zeros((len(measure.columns), len(places)))
+        columns[:, [places[name] for name in measure.names]] = measure.columns
+        return replace(measure, columns=columns, names=list(places))
+
+    return widened(a), widened(b)
 
 
 def mean(values: Sequence[float]) -> Measure:
@@ -45,19 +61,21 @@ def perplexity(log_probs: Sequence[float], tokens: Sequence[int]) -> Measure:
     return Measure(_columns(log_probs, tokens), lambda sums: np.exp(-sums[..., 0] / sums[..., 1]))
 
 
-def macro_f1(answers: Sequence[int | None], predictions: Sequence[int | None], classes: int) -> Measure:
-    """Averaged over the classes that occur. An unreadable reply is a miss, and no class of its own."""
-    truth, picked = (
-        np.array([-1 if each is None else each for each in own])[:, None] == np.arange(classes)
-        for own in (answers, predictions)
-    )
+def macro_f1(answers: Sequence[Hashable], predictions: Sequence[Hashable]) -> Measure:
+    """Averaged over the classes that occur. An unreadable reply is None: a miss, and no class of its own."""
+    classes = {each: place for place, each in enumerate(dict.fromkeys([*answers, *predictions]))}
+    columns = np.zeros((len(answers), len(classes), 2))
+    for row, answer, prediction in zip(columns, answers, predictions, strict=True):
+        for each in (answer, prediction):
+            if each is not None:
+                row[classes[each]] += (answer == prediction, 1)
 
     def combine(sums: Array) -> Array:
-        hits, mentions = sums[..., :classes], sums[..., classes:]
-        scores = 2 * hits / np.maximum(mentions, 1)
-        return np.asarray(scores.sum(axis=-1) / (mentions > 0).sum(axis=-1))
+        hits, mentions = sums[..., ::2], sums[..., 1::2]
+        return np.asarray((hits / np.maximum(mentions, 1)).sum(axis=-1) / (mentions > 0).sum(axis=-1))
 
-    return Measure(np.hstack([truth & picked, truth.astype(float) + picked]), combine)
+    names = [(each, part) for each in classes for part in ("hits", "mentions")]
+    return Measure(columns.reshape(len(answers), -1), combine, names=names)
 
 
 def calibration_error(confidences: Sequence[float], hits: Sequence[bool]) -> Measure:

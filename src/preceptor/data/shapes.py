@@ -91,7 +91,8 @@ class Shape:
         is_free = not self.trained.is_constrained and len(self.trained.inputs.columns) == 1
         if not (is_free and self.table.find("prompt")):
             raise UsageError(
-                f"{self.table.name} lacks the column {' and '.join(map(repr, missing))}, which the model "
+                f"{self.table.name} lacks the {'columns' if missing[1:] else 'column'} "
+                f"{', '.join(map(repr, missing))}, which the model "
                 f"was trained to read. "
                 f"Its columns are: {', '.join(self.table.all_headings()[:30])}. Rename one, or give --prompt."
             )

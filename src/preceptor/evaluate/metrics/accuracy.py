@@ -20,16 +20,12 @@ def _calibration_error(items: Sequence[ExamItem | LabelItem]) -> Figure | None:
 
 def _macro_f1(items: Sequence[ExamItem | LabelItem]) -> Figure | None:
     keys = [item.answer if isinstance(item, ExamItem) else item.reference for item in items]
-    given = [item.prediction for item in items]
-    classes: dict[object, int] = {
-        each: place for place, each in enumerate(dict.fromkeys([*keys, *given])) if each is not None
-    }
-    if not any(key is not None for key in keys):
-        return None
-    measure = measures.macro_f1(
-        list(map(classes.get, keys)), list(map(classes.get, given)), max(classes.values()) + 1
+    applies = [key is not None for key in keys]
+    return (
+        Figure(measures.macro_f1(keys, [item.prediction for item in items]), applies)
+        if any(applies)
+        else None
     )
-    return Figure(measure, [key is not None for key in keys])
 
 
 def _answered(items: Sequence[LabelItem]) -> Figure | None:

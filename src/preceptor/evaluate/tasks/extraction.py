@@ -15,6 +15,7 @@ from preceptor.data.records import Chat, Dataset, Record
 from preceptor.evaluate.classes import class_scores
 from preceptor.evaluate.fields import SourceText, field_name, leaves, matched
 from preceptor.evaluate.items import Item, Remark
+from preceptor.evaluate.settings import EvalSettings
 from preceptor.evaluate.tasks.task import Baseline, Task, references
 from preceptor.model.answer import AnyModel
 
@@ -72,8 +73,8 @@ class Extraction(Task[JsonItem]):
     )
     validation_items = 128
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, dataset: Dataset, settings: EvalSettings) -> None:
+        super().__init__(dataset, settings)
         self._schema = self.spec.json_schema or {}
         self._follows = schemas.validator(self._schema) if self.spec.schema_is_given else None
 

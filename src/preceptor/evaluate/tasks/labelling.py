@@ -15,11 +15,12 @@ from preceptor.evaluate import bag_of_words
 from preceptor.evaluate.classes import class_scores
 from preceptor.evaluate.confidence import calibration_bins, coverage, fitted_temperature
 from preceptor.evaluate.items import Item, Remark
+from preceptor.evaluate.settings import EvalSettings
 from preceptor.evaluate.tasks.task import Baseline, Task, references
 from preceptor.model.answer import AnyModel
 from preceptor.privacy.scrub import personal_identifiers
 
-MAX_LABELS = 500
+MAX_LABELS, OTHER_LABELS = 500, 20
 LONGEST_LABEL, MOST_WORDS = 80, 8
 # The share of answers that occur once is the chance that the next answer is a new one.
 NEW_ANSWERS = 0.2
@@ -72,6 +73,10 @@ class Labelling(Task[LabelItem]):
     )
     writes = False
     validation_items = 2000
+
+    def __init__(self, dataset: Dataset, settings: EvalSettings) -> None:
+        super().__init__(dataset, settings)
+        self._others = set[str]()
 
     @classmethod
     def suits(cls, dataset: Dataset) -> bool:
@@ -134,7 +139,7 @@ class Labelling(Task[LabelItem]):
         )
         if label_key(answer) == UNSURE and not self.spec.label_in(answer):
             item.unsure = True
-        elif self.spec.label_in(answer) or (answer and _is_short(label_key(answer))):
+        elif self.spec.label_in(answer) or self._is_another_label(answer):
             item.prediction = self._spelled(answer)
         return item
 
@@ -217,6 +222,12 @@ class Labelling(Task[LabelItem]):
         detail.classes = {label: class_scores(tallies[label]) for label in detail.labels}
         outcomes = [(item.confidence, bool(item.correct)) for item in items if item.confidence is not None]
         detail.calibration, detail.coverage = calibration_bins(outcomes), coverage(outcomes)
+
+    def _is_another_label(self, answer: str) -> bool:
+        """One that no reference has is still a class. Past a few, they are only ways of being unreadable."""
+        if answer and _is_short(label_key(answer)) and len(self._others) < OTHER_LABELS:
+            self._others.add(label_key(answer))
+        return label_key(answer) in self._others
 
     def _spelled(self, answer: str | None) -> str | None:
         return (self.spec.label_in(answer) or label_key(answer)) if answer else None
