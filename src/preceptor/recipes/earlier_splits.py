@@ -22,9 +22,9 @@ log = logging.getLogger(__name__)
 def earlier_homes(recipe: Recipe, records: Sequence[Record]) -> dict[int, str]:
     """By index, from the split of the same sizes and seed that shares the most rows with these."""
     names, best = list(map(_name, records)), dict[int, str]()
-    for file in sorted(_folder(recipe).glob("*.json")):
-        homes = read_json(file)
-        # A few rows in common are chance, or a trial on part of the data.
+    # The smallest first, so that a repeated run finds its own split before a later one's.
+    for homes in sorted(map(read_json, sorted(_folder(recipe).glob("*.json"))), key=len):
+        # A few rows in common may be chance.
         if 2 * len(homes.keys() & names) > len(homes):
             best = max(
                 best, {index: homes[name] for index, name in enumerate(names) if name in homes}, key=len
