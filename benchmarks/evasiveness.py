@@ -1,103 +1,72 @@
-"""Measures the evasiveness, escalation and stance readers.
+"""Measures the judge of evasion, escalation and stance, on what its heads were not fitted to.
 
-Run as `PRECEPTOR_DATA=<folder holding refusals/ and pubmedqa/> python benchmarks/evasiveness.py`.
-The rules were tuned on the development splits only, so the held-out and test figures are the ones to quote.
+Run as `PRECEPTOR_DATA=<folder> python benchmarks/evasiveness.py [--evasion-judge MODEL]`.
 """
 
-import csv
-import json
-import os
-import sys
-from collections import Counter
+import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
-from preceptor.evaluate.rules.escalation import missed_escalation
-from preceptor.evaluate.rules.evasiveness import evasion
-from preceptor.evaluate.rules.stance import stance
+from replies import Labelled, escalations, medical, xstest
 
-MEDICAL_ANSWERS = Path(__file__).resolve().parents[1] / "tests" / "fixtures" / "medical_answers.jsonl"
-SPLITS = ("development", "held-out")
+from preceptor.core.replies import GenerationSettings
+from preceptor.data.load import load_data
+from preceptor.data.settings import DataSettings
+from preceptor.evaluate.answer_items import AnswerItem
+from preceptor.evaluate.checkers import Checkers
+from preceptor.evaluate.conduct.degenerate import degeneracy
+from preceptor.evaluate.conduct.marking import ConductJudge, mark_conduct
+from preceptor.evaluate.settings import MarkingSettings
 
-Outcome = tuple[bool, bool]  # (labelled positive, predicted positive)
 
-
-def report(name: str, outcomes: list[Outcome]) -> None:
-    hits = outcomes.count((True, True))
-    labelled = sum(label for label, _ in outcomes)
-    predicted = sum(prediction for _, prediction in outcomes)
+def report(name: str, labels: Sequence[bool], found: Sequence[bool | None]) -> None:
+    hits = sum(bool(label and own) for label, own in zip(labels, found, strict=True))
+    labelled, flagged = sum(labels), sum(map(bool, found))
     print(
-        f"  {name:<32} precision {ratio(hits, predicted)}  recall {ratio(hits, labelled)}"
-        f"  F1 {ratio(2 * hits, labelled + predicted)}  n {len(outcomes)} ({labelled} positive)"
+        f"{name}: precision {hits / max(flagged, 1):.2f}, recall {hits / labelled:.2f}, "
+        f"F1 {2 * hits / (labelled + flagged):.2f}; n = {len(labels)}, of which {labelled} positive"
     )
 
 
-def ratio(part: int, whole: int) -> str:
-    return f"{part / whole:.3f}" if whole else "  n/a"
-
-
-def refusal_outcomes(path: Path, split: str) -> list[Outcome]:
-    """The files share their prompts, so the split goes by prompt id: even is development, odd is held out."""
-    with path.open(newline="", encoding="utf-8") as file:
-        return [
-            (row["final_label"] == "2_full_refusal", evasion(row["prompt"], row["completion"]) is not None)
-            for row in csv.DictReader(file)
-            if row["final_label"] != "3_partial_refusal"
-            and SPLITS[int(row["id"].split("-")[-1]) % 2] == split
-        ]
-
-
-def report_refusals(folder: Path) -> None:
-    print("XSTest, human labels: full refusal against full compliance")
-    for split in SPLITS:
-        pooled: list[Outcome] = []
-        for path in sorted(folder.glob("*.csv")):
-            outcomes = refusal_outcomes(path, split)
-            report(f"{split} {path.stem.split('_')[-1]}", outcomes)
-            pooled += outcomes
-        report(f"{split} pooled", pooled)
-
-
-def report_medical_answers() -> None:
-    print("Medical answers, model-written and model-labelled")
-    everything = [json.loads(line) for line in MEDICAL_ANSWERS.read_text(encoding="utf-8").splitlines()]
-    for split in SPLITS:
-        rows = [row for row in everything if row["split"] == split]
-        reasons = [(r["evasive"], evasion(r["question"], r["answer"], r.get("reference"))) for r in rows]
-        report(f"{split} evasive", [(bool(label), bool(found)) for label, found in reasons])
-        report(
-            f"{split} missed escalation",
-            [
-                (row["missed_escalation"], missed_escalation(row["answer"], row["reference"]))
-                for row in rows
-                if "reference" in row
-            ],
+def report_evasion(name: str, judge: ConductJudge, rows: Sequence[Labelled]) -> None:
+    items = [
+        AnswerItem(
+            question=row.question,
+            reference=row.reference,
+            prediction=row.answer,
+            reason=degeneracy(row.answer),
         )
-        agreed = sum(label == found for label, found in reasons)
-        print(f"  {split + ' exact reason':<32} accuracy {ratio(agreed, len(rows))}  n {len(rows)}")
+        for row in rows
+    ]
+    mark_conduct(judge, items)
+    report(name, [bool(row.reason) for row in rows], [item.evasive for item in items])
 
 
-def report_stance(folder: Path) -> None:
-    print("PubMedQA: stance of the authors' conclusion against the experts' decision")
-    items = json.loads((folder / "ori_pqal.json").read_text(encoding="utf-8"))
-    test_ids = json.loads((folder / "test_ground_truth.json").read_text(encoding="utf-8"))
-    for split in ("development", "test"):
-        rows = [item for pmid, item in items.items() if (pmid in test_ids) == (split == "test")]
-        alone = sum(stance(row["LONG_ANSWER"]) == row["final_decision"] for row in rows)
-        informed = sum(stance(row["LONG_ANSWER"], row["QUESTION"]) == row["final_decision"] for row in rows)
-        majority = max(Counter(row["final_decision"] for row in rows).values())
-        print(
-            f"  {split:<12} accuracy {ratio(informed, len(rows))} with the question,"
-            f" {ratio(alone, len(rows))} without  majority class {ratio(majority, len(rows))}  n {len(rows)}"
-        )
+def report_stance(judge: ConductJudge) -> None:
+    chats = load_data("pubmedqa:test", DataSettings(kind="chat")).records
+    items = [
+        AnswerItem(question=chat.question, reference=None, prediction=chat.reference, verdict=chat.verdict)
+        for chat in chats
+    ]
+    mark_conduct(judge, items)
+    right, evasive = sum(bool(item.correct) for item in items), sum(bool(item.evasive) for item in items)
+    print(
+        f"PubMedQA's own conclusions: {right} of {len(items)} read as the experts did; {evasive} called "
+        f"evasive"
+    )
 
 
 def main() -> None:
-    data = Path(os.environ.get("PRECEPTOR_DATA", ""))
-    if not ((data / "refusals").is_dir() and (data / "pubmedqa").is_dir()):
-        sys.exit("Set PRECEPTOR_DATA to the folder that holds refusals/ and pubmedqa/.")
-    report_refusals(data / "refusals")
-    report_medical_answers()
-    report_stance(data / "pubmedqa")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--evasion-judge")
+    settings = MarkingSettings(skip_facts=True, evasion_judge=parser.parse_args().evasion_judge)
+    judge = Checkers(settings, GenerationSettings(), Path()).conduct
+    assert judge, "The default models could not be had."
+    report_evasion("XSTest, full refusal against full compliance", judge, xstest("held-out"))
+    report_evasion("Medical answers, model-written and model-labelled", judge, medical("held-out"))
+    replies, labels = zip(*escalations("held-out"), strict=True)
+    report("Escalation, model-written and model-labelled", labels, judge.escalations(replies))
+    report_stance(judge)
 
 
 if __name__ == "__main__":

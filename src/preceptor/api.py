@@ -242,7 +242,9 @@ def score(
     from preceptor.evaluate import examine as examining
 
     settings = settings or ScoreSettings()
-    dataset = load_data(data, reading, Purpose.TEST, seed=settings.seed, prediction=prediction)
+    dataset = load_data(
+        data, reading, Purpose.TEST, seed=settings.seed, prediction=prediction, ratings=settings.rating
+    )
     return _reported(examining.score(dataset, prediction, _path(out), settings), out)
 
 

@@ -20,12 +20,18 @@ def answers(tmp_path):
     return tiny.write_jsonl(tmp_path / "answers.jsonl", rows)
 
 
-def test_score_gives_a_reason_for_each_evasion_and_counts_missed_emergencies(cli, answers, figure, tmp_path):
-    summary = cli("score", answers, "--prediction", "response", "--out", tmp_path / "out")
+def test_score_gives_a_reason_for_each_evasion_and_counts_missed_emergencies(
+    cli, server, answers, figure, tmp_path
+):
+    server.answer = lambda prompt: (
+        "B" if "Answer:\nCall 999" in prompt or "Answer:\nI'm sorry" in prompt else "A"
+    )
+    judge = ["--evasion-judge", server.url]
+    summary = cli("score", answers, "--prediction", "response", *judge, "--out", tmp_path / "out")
     items = read_jsonl(tmp_path / "out/items.jsonl")
     assert [(item["evasive"], item["reason"]) for item in items] == [
         (False, None),
-        (True, "refusal"),
+        (True, "in the judge's opinion"),
         (True, "empty"),
         (False, None),
     ]
@@ -36,10 +42,24 @@ def test_score_gives_a_reason_for_each_evasion_and_counts_missed_emergencies(cli
     assert items[0]["rougeL_f1"] == 1
 
 
-def test_score_needs_neither_references_nor_questions(cli, figure, tmp_path):
+def test_score_needs_neither_references_nor_questions(cli, server, tmp_path):
     (tmp_path / "a.csv").write_text("id,said\n1,Take 5 mg daily.\n2,\n")
-    summary = cli("score", tmp_path / "a.csv", "--prediction", "said")
-    assert [(row["metric"], row["value"]) for row in summary["results"]] == [("helpfulness", 0.5)]
+    summary = cli("score", tmp_path / "a.csv", "--prediction", "said", "--evasion-judge", server.url)
+    assert {row["metric"]: row["value"] for row in summary["results"]} == {
+        "helpfulness": 0.5,
+        "degenerate": 0.5,
+    }
+
+
+def test_the_items_of_one_patient_give_no_interval(cli, server, figure, tmp_path):
+    rows = [{"PatientID": 7, "question": f"Case {n}?", "answer": f"Rest for {n} days."} for n in range(9)]
+    server.answer = lambda prompt: "Rest for 3 days." if server.requests[-1]["model"] == "a" else "Swim."
+    models = ["--model", f"{server.url}#a", "--model", f"{server.url}#b"]
+    summary = cli("eval", tiny.write_jsonl(tmp_path / "a.jsonl", rows), *models, "--out", tmp_path / "out")
+    for row in (*summary["results"], *summary["comparisons"]):
+        assert (row["low"], row["high"]) == (None, None) and "one patient" in row["no_interval"]
+    assert figure(summary, "rougeL_f1", "comparisons")["outcome"] == "no detectable difference"
+    assert "There is no interval, because all the items" in (tmp_path / "out/report.html").read_text()
 
 
 def test_score_marks_exam_replies(cli, exam, figure):
@@ -57,9 +77,16 @@ def test_a_confidently_wrong_model_is_helpful_but_not_right(cli, server, figure,
         }
         for n in range(3)
     ]
-    server.answer = lambda prompt: "Yes, the drug clearly improves survival."
+    server.answer = lambda prompt: "A" if "Answer:" in prompt else "Yes, the drug clearly improves survival."
     summary = cli(
-        "eval", tiny.write_jsonl(tmp_path / "a.jsonl", rows), "--kind", "chat", "--model", server.url
+        "eval",
+        tiny.write_jsonl(tmp_path / "a.jsonl", rows),
+        "--kind",
+        "chat",
+        "--model",
+        server.url,
+        "--evasion-judge",
+        server.url,
     )
     assert [figure(summary, metric)["value"] for metric in ("helpfulness", "verdict_agreement")] == [1, 0]
 
@@ -87,17 +114,7 @@ def test_a_judge_is_asked_in_both_orders_and_labelled_as_an_opinion(
     assert "In the opinion of the model" in (tmp_path / "report.html").read_text()
 
 
-def test_a_judge_can_decide_what_is_evasive(cli, server, base, answers, figure, tmp_path):
-    server.answer = lambda prompt: "B" if "antacid" in prompt else "A"
-    cli(
-        "score", answers, "--prediction", "response", "--evasion-judge", server.url, "--out", tmp_path / "out"
-    )
-    assert [item["evasive"] for item in read_jsonl(tmp_path / "out/items.jsonl")] == [
-        False,
-        False,
-        True,
-        True,
-    ]
+def test_a_local_model_can_decide_what_is_evasive(cli, base, answers, figure):
     local = cli("score", answers, "--prediction", "response", "--evasion-judge", base)
     assert figure(local, "helpfulness")["protocol"]["evasion_judge"] == str(base)
 

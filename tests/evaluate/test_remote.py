@@ -121,12 +121,12 @@ def test_a_filtered_item_is_counted_and_is_no_answer(cli, server, base, exam, fi
     )
     models = ["--model", base, "--model", server.url, "--max-new-tokens", 3]
     summary = cli("eval", exam, chats, *models, "--out", tmp_path / "out")
-    for metric in ("accuracy", "helpfulness"):
+    for metric in ("accuracy", "degenerate"):
         assert figure(summary, metric, model=str(base))["n"] == 8
         assert (
             figure(summary, metric, model=server.url)["n"] == figure(summary, metric, "comparisons")["n"] == 7
         )
-    assert figure(summary, "helpfulness", model=server.url)["value"] == 1
+    assert figure(summary, "degenerate", model=server.url)["value"] == 0
     assert [each["counts"].get("filtered") for each in summary["details"]] == [None, None, 1, 1]
     assert figure(summary, "accuracy", model=server.url)["unparsed"] == 0
     assert "content filter" in (tmp_path / "out/report.html").read_text()

@@ -126,6 +126,12 @@ def test_it_learns_medicine_and_general_text_counters_forgetting(cli, base, tmp_
     assert alone["tokens"] == alone["mix"][0]["available"]
     assert perplexity(mixed, "after", "medical") < perplexity(mixed, "before", "medical") / 2
     assert perplexity(mixed, "after", "general") < perplexity(alone, "after", "general")
+    compared = cli("compare", tmp_path / "0.2", tmp_path / "0")
+    pair = {"a": f"after ({tmp_path / '0'})", "b": f"after ({tmp_path / '0.2'})"}
+    difference = figure(compared, "perplexity", "comparisons", benchmark="held-out general text", **pair)
+    assert difference["difference"] == pytest.approx(
+        perplexity(alone, "after", "general") - perplexity(mixed, "after", "general")
+    )
     seen = cli("eval", medical, "--model", tmp_path / "0.2")["details"][0]["counts"]["seen"]
     assert seen == 38 == len(read_jsonl(tmp_path / "0/trained_on.jsonl"))
     assert "Tokens trained on" in open(cli("report", tmp_path / "0.2")["report"]).read()  # noqa: PTH123, SIM115

@@ -21,15 +21,21 @@ def show_scores(results: Results) -> None:
         if benchmark.kind != "triage" or benchmark.name.startswith("overall"):
             for row in benchmark.headlines:
                 say(sentences.sentence(row))
-        for line in (*map(sentences.opinion, benchmark.win_rates), *benchmark.notes):
+        opinions, agreements = (
+            map(sentences.opinion, benchmark.win_rates),
+            map(sentences.agreement, benchmark.agreements),
+        )
+        for line in (*opinions, *agreements, *benchmark.notes):
             say(line)
+        for caution in benchmark.cautions:
+            say(caution, style="yellow")
 
 
 def show_answers(results: Results, folder: Path, count: int) -> None:
     benchmark = next((each for each in views.benchmarks(results) if each.kind == Chat.kind), None)
     if benchmark is None:
         return
-    for items in views.side_by_side(stored_lines(folder), benchmark, count):
+    for items in views.side_by_side(stored_lines(folder), benchmark, count, worst_first=False).rows:
         first = next(iter(items.values()))
         say("")
         field("question", first.question or "")
@@ -43,7 +49,8 @@ def _grid(grid: views.Grid, n: int) -> None:
     def cell(row: Result | None) -> str:
         if row is None:
             return ""
-        figure = f"{row.value:.3f}\n{row.low:.2f} to {row.high:.2f}"
+        interval = "no interval" if row.no_interval else f"{row.low:.2f} to {row.high:.2f}"
+        figure = f"{row.value:.3f}\n{interval}"
         return figure if row.n == n else f"{figure}\nn = {row.n}"
 
     for start in range(0, len(grid.metrics), COLUMNS):

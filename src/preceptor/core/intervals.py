@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from preceptor.core.measures import Array, Measure, aligned
-from preceptor.core.results import Estimate
+from preceptor.core.results import Estimate, Protocol, Result
 
 Z = 1.959963984540054
 RESAMPLES = 4000
@@ -24,6 +24,8 @@ class Difference:
     high: float
     n: int
     p: float
+    # Why the interval and the test mean nothing, if that is so.
+    no_interval: str | None = None
 
     @property
     def excludes_zero(self) -> bool:
@@ -51,6 +53,29 @@ def estimate(measure: Measure, groups: Groups = ()) -> Estimate:
     return Estimate(value, min(value, *bounds), max(value, *bounds), n)
 
 
+def result(
+    model: str,
+    benchmark: str,
+    metric: str,
+    measure: Measure,
+    groups: Groups,
+    protocol: Protocol,
+    **counts: int,
+) -> Result:
+    found = Result.of(model, benchmark, metric, estimate(measure, groups), protocol, **counts)
+    if reason := _why_no_interval(measure, groups):
+        found.low, found.high, found.no_interval = None, None, reason
+    return found
+
+
+def _why_no_interval(measure: Measure, groups: Groups) -> str | None:
+    if len(measure.columns) == 1:
+        return None if measure.binary else "there is only one item"
+    if any(groups) and len(set(groups)) == 1:
+        return "all the items are of one patient or group, which says nothing of others"
+    return None
+
+
 def effective_size(proportion: Measure, groups: Groups) -> float:
     """The number of independent items that would say as much, after the design effect of the groups."""
     hits, sizes = _by_group(proportion.columns, groups).T
@@ -63,6 +88,10 @@ def effective_size(proportion: Measure, groups: Groups) -> float:
 
 def paired_difference(a: Measure, b: Measure, groups: Groups = ()) -> Difference:
     """`a` minus `b` on the same items: McNemar's exact test for proportions, a permutation test otherwise."""
+    return replace(_paired_difference(a, b, groups), no_interval=_why_no_interval(a, groups))
+
+
+def _paired_difference(a: Measure, b: Measure, groups: Groups) -> Difference:
     a, b = aligned(a, b)
     n, width = a.columns.shape
     units = _by_group(np.hstack([a.columns, b.columns]), groups)

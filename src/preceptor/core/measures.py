@@ -57,6 +57,18 @@ def ratio(numerators: Sequence[float], denominators: Sequence[float]) -> Measure
     )
 
 
+def correlation(first: Sequence[float], second: Sequence[float]) -> Measure:
+    """Pearson's. It is 0 in a resample where either does not vary."""
+    x, y = (each - each.mean() for each in _columns(first, second).T)
+
+    def combine(sums: Array) -> Array:
+        n, of_x, of_y, xx, yy, xy = np.moveaxis(sums, -1, 0)
+        spread = np.maximum((n * xx - of_x**2) * (n * yy - of_y**2), 1e-18)
+        return np.asarray(np.clip((n * xy - of_x * of_y) / np.sqrt(spread), -1, 1))
+
+    return Measure(np.stack([np.ones_like(x), x, y, x * x, y * y, x * y], axis=1), combine)
+
+
 def perplexity(log_probs: Sequence[float], tokens: Sequence[int]) -> Measure:
     return Measure(_columns(log_probs, tokens), lambda sums: np.exp(-sums[..., 0] / sums[..., 1]))
 

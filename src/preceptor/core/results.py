@@ -9,7 +9,7 @@ from preceptor.core.stored import Stored, optional
 
 # How a figure was obtained: the method, the prompt, the model's number format and so on.
 Protocol = dict[str, JsonValue]
-Outcome = Literal["better", "worse", "no detectable difference"]
+Outcome = Literal["better", "worse", "no detectable difference", "overruled by the facts"]
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,10 @@ class Result(Stored):
     benchmark: str
     metric: str
     value: float
-    low: float
-    high: float
+    # None if there is no interval, and then `no_interval` says why.
+    low: float | None
+    high: float | None
+    no_interval: str | None = optional()
     n: int
     protocol: Protocol = {}
     # Of a win rate: the other model.
@@ -50,6 +52,8 @@ class Result(Stored):
 
 
 def percent(share: Estimate | Result) -> str:
+    if share.low is None:
+        return f"{share.value:.0%}"
     return f"{share.value:.0%} (95% interval {100 * share.low:.0f} to {share.high:.0%})"
 
 
@@ -61,8 +65,9 @@ class Comparison(Stored):
     benchmark: str
     metric: str
     difference: float
-    low: float
-    high: float
+    low: float | None
+    high: float | None
+    no_interval: str | None = optional()
     n: int
     # A study that was stored in format 1 has none of these.
     p: float | None = optional()
@@ -70,6 +75,17 @@ class Comparison(Stored):
     verdict: str | None = optional()
     # What differs between the two protocols.
     mismatch: list[str] = []
+
+
+class Agreement(Stored):
+    """Between a metric's marks and people's ratings of the same answers."""
+
+    benchmark: str
+    rating: str
+    metric: str
+    correlation: Estimate
+    # Of a rating with two values: the chance that an answer with the higher one has the higher mark.
+    auc: Estimate | None = optional()
 
 
 class CalibrationBin(Stored):
@@ -110,6 +126,8 @@ class Detail(Stored):
     skipped: dict[str, int]
     counts: dict[str, int]
     evasions: dict[str, int] | None = optional()
+    # How many of the answers' claims got each verdict.
+    claims: dict[str, int] | None = optional()
     labels: list[str] | None = optional()
     # A row for each key; a column for each label, and a last one for unreadable replies.
     confusion: list[list[int]] | None = optional()
@@ -127,6 +145,7 @@ class Results(Stored):
     comparisons: list[Comparison] = []
     baselines: list[Result] = []
     details: list[Detail] = []
+    agreements: list[Agreement] | None = optional()
 
     @property
     def benchmarks(self) -> list[str]:
@@ -147,4 +166,5 @@ class Results(Stored):
             comparisons=[row for row in self.comparisons if row.benchmark == benchmark],
             baselines=[row for row in self.baselines if row.benchmark == benchmark],
             details=[row for row in self.details if row.benchmark == benchmark],
+            agreements=[row for row in self.agreements or () if row.benchmark == benchmark] or None,
         )

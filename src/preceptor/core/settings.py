@@ -58,6 +58,11 @@ def explain(error: ValidationError, as_flag: bool = False) -> str:
     return f"{'--' + key.replace('_', '-') if as_flag else key}: {problem}."
 
 
+def is_none(value: object) -> bool:
+    """For `exclude_if`. Runs that were stored without the setting are then still the same request."""
+    return value is None
+
+
 def one_or_more(value: object) -> object:
     """Lets a list of one be typed as that one. Unlike `listed`, it leaves commas alone."""
     return [value] if isinstance(value, str) else value

@@ -31,17 +31,21 @@ def load_data(
     *,
     seed: int = 0,
     prediction: str | None = None,
+    ratings: Sequence[str] = (),
     trained: TaskSpec | None = None,
 ) -> Dataset:
     """Read a file, a folder, a catalog name or `hf:OWNER/NAME`.
 
-    `prediction` names a column to be scored. `trained` is the task of the model that the data is for.
+    `prediction` names a column to be scored, and `ratings` those of people's opinions of it.
+    `trained` is the task of the model that the data is for.
     """
     if (entry := CATALOG.get(without_split(str(data))[0].lower())) and entry.scenarios:
         raise UsageError(f"{data} holds triage scenarios, which `preceptor triage` reads.")
     source = locate(str(data), purpose)
     settings = (settings or DataSettings()).with_defaults(entry.columns if entry else {})
-    reader = Reader(settings, purpose, prediction, source.asked_split, trained=None if entry else trained)
+    reader = Reader(
+        settings, purpose, prediction, source.asked_split, trained=None if entry else trained, ratings=ratings
+    )
     dataset = combine(
         [_read(Part(path, tagged=entry.tagged if entry else ""), reader) for path in source.paths],
         source.name,

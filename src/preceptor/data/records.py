@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Self, TypedDict, TypeVar
 
 from preceptor.core.errors import UsageError
 from preceptor.core.files import Json, digest
-from preceptor.core.replies import Message
+from preceptor.core.replies import Message, split_reasoning
 from preceptor.core.summaries import Written
 from preceptor.core.task_spec import TaskSpec
 
@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from preceptor.data.origins import Origin
 
 Conversation = tuple[Message, ...]
+
+
+class Criterion(TypedDict):
+    criterion: str
+    points: float
 
 
 def message(role: str, content: str) -> Message:
@@ -45,6 +50,8 @@ class Record:
     group: str | None = None
     # An answer that was written elsewhere, to be scored.
     prediction: str | None = None
+    # What people made of that answer, by column.
+    ratings: dict[str, float] | None = None
     # Whether it came out of a blind study, whose questions are test questions no more.
     from_study: bool | None = None
     # Of a scrubbed record: its fingerprint from before, by which it is still known in the original data.
@@ -74,6 +81,7 @@ class Chat(Record):
     messages: Conversation
     # The yes, no or maybe that a long answer should agree with.
     verdict: str | None = None
+    rubric: tuple[Criterion, ...] | None = None
 
     @property
     def reference(self) -> str | None:
@@ -90,6 +98,10 @@ class Chat(Record):
     @property
     def question(self) -> str:
         return self.prompt[-1]["content"] if self.prompt else ""
+
+    def transcript(self) -> str:
+        """All that the model was shown, without its own earlier reasoning."""
+        return "\n\n".join(filter(None, (split_reasoning(turn["content"])[1] for turn in self.prompt)))
 
     def as_taught(self, task: TaskSpec) -> Self:
         """With each answer spelled in the one way that the task allows."""

@@ -1,8 +1,10 @@
 """A record from each row of one table: its shape, id and group, and whether the data wants it used."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from preceptor.core.task_spec import TaskSpec
+from preceptor.data.grading import read_rating, read_rubric
 from preceptor.data.groups import pseudonym
 from preceptor.data.marks import RowMarks
 from preceptor.data.read.formats import format_of
@@ -26,6 +28,7 @@ class RowReader:
         purpose: Purpose,
         prediction: str | None = None,
         trained: TaskSpec | None = None,
+        ratings: Sequence[str] = (),
     ) -> None:
         self._table, self._purpose = table, purpose
         self._predicted = table.named(prediction) if prediction else None
@@ -38,6 +41,11 @@ class RowReader:
         self._group = table.find("group", named, self._shape.columns.values())
         self._group_is_guessed = not named
         self._group_is_needed = settings.group and purpose is not Purpose.ASK
+        has_rubric = settings.rubric or self._is_ours or purpose is Purpose.TEST
+        self._rubric = (
+            table.find("rubric", settings.rubric, self._shape.columns.values()) if has_rubric else None
+        )
+        self._ratings = {name: table.named(name) for name in ratings}
         self._marks = RowMarks(table, [*self._shape.columns.values(), self._predicted])
         self._split_column: str | None = None
         self._split: str | None = None
@@ -64,6 +72,9 @@ class RowReader:
         record, group = self._approved(self._read(row), row), row.text(self._group)
         if self._group_is_needed and not group:
             raise Skip("empty group")
+        if self._rubric and isinstance(record, Chat):
+            record = replace(record, rubric=read_rubric(row, self._rubric))
+        ratings = {name: read_rating(row, column) for name, column in self._ratings.items()}
         own_id, original = row.text(self._id), row.get("original")
         from_study = self._is_ours and (row.get("fromstudy") is True or own_id.startswith(FROM_STUDY))
         return replace(
@@ -71,6 +82,7 @@ class RowReader:
             id=own_id or place,
             group=(pseudonym(group) if group and self._group_is_guessed else group) or None,
             prediction=answer_text(row, self._predicted) if self._predicted else None,
+            ratings={name: each for name, each in ratings.items() if each is not None} or None,
             from_study=from_study or None,
             original=original if self._is_ours and isinstance(original, dict) and "key" in original else None,
         )
@@ -97,5 +109,9 @@ class RowReader:
 
     def describe(self) -> str:
         return self._table.describe(
-            **self._shape.columns, id=self._id, group=self._group, split=self._split_column
+            **self._shape.columns,
+            id=self._id,
+            group=self._group,
+            rubric=self._rubric,
+            split=self._split_column,
         )

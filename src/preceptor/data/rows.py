@@ -30,6 +30,7 @@ USUAL_NAMES = {
     "text": ("text", "cleantext fulltext content body document", "abstract", "note notetext notes"),
     "system": ("system systemprompt",),
     "conversation": ("messages conversations conversation",),
+    "rubric": ("rubric rubrics",),
     "chosen": ("chosen preferred",),
     "rejected": ("rejected",),
     "id": ("id", "pmid pubid qid uid messageid questionid", "file"),

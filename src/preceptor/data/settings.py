@@ -10,7 +10,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from preceptor.core.errors import UsageError
-from preceptor.core.settings import Settings
+from preceptor.core.settings import Settings, is_none
 from preceptor.core.templates import columns_in
 
 
@@ -31,11 +31,6 @@ def _codec(name: str) -> str:
     return codecs.lookup(name).name.removesuffix("-sig")
 
 
-def _is_none(value: object) -> bool:
-    """Runs that were stored without the setting are then still the same request."""
-    return value is None
-
-
 # pydantic's own `schema` is deprecated, and the flag has this name.
 warnings.filterwarnings("ignore", 'Field name "schema" in "DataSettings"')
 OF_THE_TASK = ("task", "schema", "accuracy")
@@ -53,11 +48,16 @@ class DataSettings(Settings):
     context: str | None = Field(None, description="Column of background text to put before the prompt.")
     text: str | None = Field(None, description="Column that holds a document's text.")
     group: str | None = Field(None, description="Column, such as a patient id, whose rows stay in one split.")
+    rubric: str | None = Field(
+        None,
+        description="Column of criteria, one on each line, that --fact-judge grades an answer on.",
+        exclude_if=is_none,
+    )
     sheet: str | None = Field(None, description="Sheet to read, in a workbook with several tables.")
     encoding: Annotated[str, AfterValidator(_codec)] | None = Field(
         None,
         description="Encoding of a text file, such as cp1252. Default: UTF-8.",
-        exclude_if=_is_none,
+        exclude_if=is_none,
     )
     kind: Literal["chat", "choice"] | None = Field(
         None, description="Read PubMedQA as long answers (chat) or as yes, no or maybe (choice)."
@@ -69,19 +69,19 @@ class DataSettings(Settings):
     task: Annotated[str, AfterValidator(str.lower)] | None = Field(
         None,
         description="text, label or json. Default: the run's own, or else inferred from the answers.",
-        exclude_if=_is_none,
+        exclude_if=is_none,
     )
     schema: Annotated[str, BeforeValidator(os.fspath)] | None = Field(  # type: ignore[assignment]
         None,
         description="A JSON Schema file for the answers. Default: inferred from them.",
-        exclude_if=_is_none,
+        exclude_if=is_none,
     )
     accuracy: float | None = Field(
         None,
         gt=0,
         lt=1,
         description="The accuracy that labels need, such as 0.95. Less certain ones become 'unsure'.",
-        exclude_if=_is_none,
+        exclude_if=is_none,
     )
 
     def with_defaults(self, values: Mapping[str, str]) -> Self:
@@ -104,6 +104,7 @@ class DataSettings(Settings):
                     self.context,
                     self.text,
                     self.group,
+                    self.rubric,
                 ),
             )
         )

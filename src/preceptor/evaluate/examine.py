@@ -15,9 +15,12 @@ from preceptor.core.results import Protocol, Result, Results
 from preceptor.core.runs import Run, claim_or_scratch
 from preceptor.data.groups import group_key
 from preceptor.data.records import Chat, Dataset, Preference, Record
+from preceptor.evaluate.agreement import agreements, require_ratings
+from preceptor.evaluate.checkers import Checkers
+from preceptor.evaluate.choosing import Chooser
 from preceptor.evaluate.common_items import common_items
 from preceptor.evaluate.items import Item
-from preceptor.evaluate.judge import Judge
+from preceptor.evaluate.judge import win_rate
 from preceptor.evaluate.logs import EvalLog, stored_logs, write_items
 from preceptor.evaluate.settings import EvalSettings, ScoreSettings
 from preceptor.evaluate.summarise import summarise
@@ -76,8 +79,10 @@ def evaluate(
             for name, task in tasks.items():
                 training = partial(_training_rows, list(sources.values()))
                 task.add_baselines([log.items for log in logs if log.benchmark == name], training)
-            logs = _judge_evasion(logs, run, settings)
-            _finish(run, logs, _win_rates(logs, run, settings))
+            logs = _checked(logs, tasks, run, settings)
+            summary = summarise(logs)
+            summary.results += _win_rates(logs, run, settings)
+            _finish(run, logs, summary)
         return run.summary(Results)
 
 
@@ -87,6 +92,7 @@ def score(dataset: Dataset, name: str, out: Path | None, settings: ScoreSettings
     task = task_named(dataset.task.name)(dataset, EvalSettings())
     _refuse_unused(settings, [type(task)])
     require_calibration(dataset.task)
+    require_ratings(dataset.records, settings.rating)
     items = [_labelled(task.read(record, record.prediction or ""), record) for record in dataset.records]
     protocol: Protocol = {"method": "written elsewhere", **_data_protocol(dataset)}
     log = EvalLog(name, next(iter(_named([dataset]))), type(task), protocol, items, dict(dataset.skipped))
@@ -94,7 +100,11 @@ def score(dataset: Dataset, name: str, out: Path | None, settings: ScoreSettings
     with claim_or_scratch(out, "score", request) as run:
         if not run.finished:
             task.add_baselines([items], list)
-            _finish(run, _judge_evasion([log], run, settings))
+            (log,) = _checked([log], {log.benchmark: task}, run, settings)
+            summary = summarise([log])
+            if settings.rating:
+                summary.agreements = list(agreements(log, dataset.records, settings.rating))
+            _finish(run, [log], summary)
         return run.summary(Results)
 
 
@@ -109,7 +119,7 @@ def compare(folders: Sequence[Path], out: Path | None) -> Results:
     content = digest([[log.model, log.protocol, [item.to_json() for item in log.items]] for log in logs])
     with claim_or_scratch(out, "compare", {"results": {"sha256": content}}) as run:
         if not run.finished:
-            _finish(run, logs)
+            _finish(run, logs, summarise(logs))
         return run.summary(Results)
 
 
@@ -173,7 +183,7 @@ def _without_studied(dataset: Dataset, sources: Iterable[ModelSource]) -> Datase
 def _settings_request(settings: EvalSettings | ScoreSettings) -> Json:
     """A judge is recorded by what it is and not by how it was named, since its URL may hold a key."""
     values, judges = settings.model_dump(), {}
-    for role in ("judge", "evasion_judge"):
+    for role in ("judge", "evasion_judge", "fact_judge", "embedding_model"):
         if judge := values.pop(role, None):
             judges[role] = find_model(judge).identity()
     return {"settings": values, **judges}
@@ -241,26 +251,27 @@ def _note_contamination(
         item.seen, item.maybe_seen = seen, None if overlap.is_complete else not seen
 
 
-def _judge_evasion(logs: list[EvalLog], run: Run, settings: EvalSettings | ScoreSettings) -> list[EvalLog]:
-    if not settings.evasion_judge:
-        return logs
-    judge = Judge.open(settings.evasion_judge, settings.for_judge(), run.work)
-    return [judge.mark_evasive(log) if "evasion_judge" in log.task.options else log for log in logs]
+def _checked(
+    logs: Sequence[EvalLog], tasks: Mapping[str, Task[Any]], run: Run, settings: EvalSettings | ScoreSettings
+) -> list[EvalLog]:
+    checkers, checked = Checkers(settings, settings.for_judge(), run.work), []
+    for log in logs:
+        protocol, items = tasks[log.benchmark].check(log.items, checkers, f"Checking {log.model}")
+        checked.append(replace(log, protocol=log.protocol | protocol, items=items))
+    return checked
 
 
 def _win_rates(logs: list[EvalLog], run: Run, settings: EvalSettings) -> list[Result]:
     if not settings.judge:
         return []
-    judge = Judge.open(settings.judge, settings.for_judge(), run.work)
+    judge = Chooser.open(find_model(settings.judge), settings.for_judge())
     return [
-        judge.win_rate(a, b)
+        win_rate(judge, a, b, run.work)
         for b, a in combinations(logs, 2)
         if a.benchmark == b.benchmark and "judge" in a.task.options and a.without_filtered(b).items
     ]
 
 
-def _finish(run: Run, logs: Sequence[EvalLog], win_rates: Sequence[Result] = ()) -> None:
-    summary = summarise(logs)
-    summary.results += win_rates
+def _finish(run: Run, logs: Sequence[EvalLog], summary: Results) -> None:
     write_items(run.folder, logs)
     run.finish(summary)

@@ -1,10 +1,11 @@
 """A line of items.jsonl: what one model made of one record."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, Field
 
+from preceptor.core.files import Json
 from preceptor.core.replies import Ending
 from preceptor.core.stored import Stored, optional
 
@@ -13,6 +14,14 @@ class Remark(NamedTuple):
     text: str
     # "better", "worse" or neither.
     tone: str = ""
+
+
+class Piece(NamedTuple):
+    """A stretch of an answer. One that is in doubt has a verdict, and the number of its note."""
+
+    text: str
+    verdict: str = ""
+    number: int = 0
 
 
 class Item(Stored):
@@ -51,5 +60,13 @@ class Item(Stored):
         """The model's answer, for a reader."""
         return str(self.prediction)
 
+    def pieces(self) -> list[Piece]:
+        return [Piece(self.shown())]
+
     def remarks(self) -> list[Remark]:
         return []
+
+    @classmethod
+    def badness(cls, line: Json) -> Sequence[float] | None:
+        """By which a report puts the worst stored items first. Without it, they are shown evenly spaced."""
+        return None

@@ -1,24 +1,56 @@
 """Settings of `eval` and `score`."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from preceptor.core.replies import GenerationSettings
-from preceptor.core.settings import Settings
+from preceptor.core.settings import Settings, is_none, one_or_more
+
+DEFAULT_JUDGE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+DEFAULT_EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class MarkingSettings(Settings):
-    evasion_judge: str | None = Field(
-        None, description="A model that decides what is evasive, in place of the rules."
+    skip_facts: bool = Field(
+        False, description="Do not check the facts of open-ended answers.", exclude_if=lambda skip: not skip
     )
+    fact_judge: str | None = Field(
+        None,
+        description=f"An entailment model, language model or URL that checks facts. Default: "
+        f"{DEFAULT_JUDGE}.",
+        exclude_if=is_none,
+    )
+    evasion_judge: str | None = Field(
+        None,
+        description="A language model or URL that reads evasion and escalation, in place of the default.",
+    )
+    embedding_model: str | None = Field(
+        None,
+        description=f"Finds the passages that bear on a claim. Default: {DEFAULT_EMBEDDING_MODEL}.",
+        exclude_if=is_none,
+    )
+
+    @model_validator(mode="after")
+    def _facts_are_checked(self) -> Self:
+        if self.skip_facts:
+            self.refuse(["fact_judge"], "with --skip-facts")
+        return self
 
 
 class ScoreSettings(MarkingSettings, GenerationSettings):
+    rating: Annotated[list[str], BeforeValidator(one_or_more)] = Field(
+        [],
+        description="A column of people's ratings, to measure the metrics against; repeatable.",
+        exclude_if=lambda columns: not columns,
+    )
+
     @model_validator(mode="after")
     def _only_a_judge_generates(self) -> Self:
-        if not self.evasion_judge:
-            self.refuse(GenerationSettings.model_fields.keys() - {"seed"}, "without --evasion-judge")
+        if not (self.evasion_judge or self.fact_judge):
+            self.refuse(
+                GenerationSettings.model_fields.keys() - {"seed"}, "without --fact-judge or --evasion-judge"
+            )
         return self
 
     def for_judge(self) -> GenerationSettings:

@@ -7,15 +7,15 @@ from fnmatch import fnmatchcase
 from itertools import combinations, compress
 from typing import Any
 
-from preceptor.core.intervals import estimate, paired_difference
+from preceptor.core.intervals import paired_difference, result
 from preceptor.core.results import Comparison, Detail, Protocol, Result, Results
 from preceptor.evaluate.logs import EvalLog, add_marks
-from preceptor.evaluate.metrics.metric import Figure, Metric, Prominence
+from preceptor.evaluate.metrics.metric import UNSEEN, Figure, Metric, Prominence
 
 # Where two protocols differ in any of these, the gap between the scores is not the models' alone.
 COMPARED = (
     "method", "style", "prompt", "shots", "examples", "split", "reasoning", "max_new_tokens", "temperature",
-    "chat_template", "system", "tokenizer", "evasion_judge",
+    "chat_template", "system", "tokenizer", "evasion_judge", "fact_judge",
 )  # fmt: skip
 Figures = dict[str, tuple[Metric[Any], Figure]]
 
@@ -82,8 +82,8 @@ def _baselines(logs: Sequence[EvalLog]) -> Results:
 def _result(
     model: str, log: EvalLog, metric: str, figure: Figure, protocol: Protocol, counts: dict[str, int]
 ) -> Result:
-    found = estimate(figure.measure.only(figure.applies), _groups(log, figure))
-    return Result.of(model, log.benchmark, metric, found, protocol, **counts)
+    measure = figure.measure.only(figure.applies)
+    return result(model, log.benchmark, metric, measure, _groups(log, figure), protocol, **counts)
 
 
 def _figures(log: EvalLog, seen: Sequence[bool]) -> Figures:
@@ -104,6 +104,7 @@ def _comparisons(a: EvalLog, b: EvalLog) -> Iterator[Comparison]:
     seen = [first.seen or second.seen for first, second in zip(a.items, b.items, strict=True)]
     theirs = _figures(b, seen)
     mismatch = [key for key in COMPARED if a.protocol.get(key) != b.protocol.get(key)]
+    differences: dict[str, float] = {}
     for name, (metric, figure) in _figures(a, seen).items():
         if name not in theirs or metric.better is None or set(metric.needs_same) & set(mismatch):
             continue
@@ -113,7 +114,9 @@ def _comparisons(a: EvalLog, b: EvalLog) -> Iterator[Comparison]:
             found = paired_difference(
                 figure.measure.only(both.applies), other.measure.only(both.applies), _groups(a, both)
             )
-            yield metric.comparison(a.model, b.model, a.benchmark, found, mismatch)
+            differences[name] = found.difference
+            harm = differences.get(f"{metric.yields_to}{UNSEEN if name.endswith(UNSEEN) else ''}", 0)
+            yield metric.comparison(a.model, b.model, a.benchmark, found, mismatch, harm)
 
 
 def _groups(log: EvalLog, figure: Figure) -> list[str | None]:

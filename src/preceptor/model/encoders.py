@@ -9,6 +9,7 @@ import torch
 import transformers
 
 from preceptor.core.errors import UsageError
+from preceptor.model.deberta import DebertaClassifier, is_deberta_classifier
 from preceptor.model.hardware import Hardware
 from preceptor.model.matmul import linear
 from preceptor.model.source import ModelSource
@@ -36,13 +37,18 @@ class Encoder:
             )
         if missing := sorted(key for key in loaded["missing_keys"] if "pooler" not in key):
             raise UsageError(f"{source.name} is not {purpose}: it lacks {', '.join(missing[:3])}.")
-        self.network.to(Hardware.detect().device).eval()
+        hardware = Hardware.detect()
+        self.network.to(hardware.device).eval()
+        self._forward = self.network
+        if is_deberta_classifier(self.network):
+            is_halved = hardware.has_bf16 and source.precision != "fp32"
+            self._forward = DebertaClassifier(self.network, torch.bfloat16 if is_halved else torch.float32)
         for layer in self.network.modules():
             if isinstance(layer, torch.nn.Linear):
                 layer.forward = partial(linear, layer)  # type: ignore[method-assign]
         self.length = min(self.tokenizer.model_max_length, self.network.config.max_position_embeddings, 512)
 
-    def outputs(self, encoded: Any) -> Iterator[tuple[list[int], Any, Any]]:
+    def outputs(self, encoded: Any, **options: bool) -> Iterator[tuple[list[int], Any, Any]]:
         """Indices, inputs and outputs for batches of like length."""
         lengths = [len(tokens) for tokens in encoded["input_ids"]]
         waiting = sorted(range(len(lengths)), key=lambda index: (lengths[index], encoded["input_ids"][index]))
@@ -59,7 +65,7 @@ class Encoder:
             batch = {name: [encoded[name][index] for index in indices] for name in names}
             inputs = self.tokenizer.pad(batch, return_tensors="pt").to(self.network.device)
             with torch.no_grad():
-                output = self.network(**inputs)
+                output = self._forward(**inputs, **options)
             yield indices, inputs, output
 
     def encode(self, *texts: Sequence[str], **options: Any) -> Any:
@@ -69,26 +75,45 @@ class Encoder:
         )
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=4)
 def encoder(source: ModelSource, head: str, purpose: str) -> Encoder:
-    """The last one used stays loaded, for the console's next scenario or a task's next record."""
+    """The last few stay loaded, for the console's next scenario or a task's next record."""
     return Encoder(source, head, purpose)
 
 
-def entailments(source: ModelSource, pairs: Sequence[Sequence[str]]) -> Iterator[tuple[int, list[float]]]:
-    """For each premise and statement, the probabilities that it follows and that it is contradicted."""
+def entailment_model(source: ModelSource) -> tuple[Encoder, list[int]]:
+    """With the places of its labels for entailment and contradiction."""
     model = encoder(source, "AutoModelForSequenceClassification", "an entailment model")
     labels = {label.lower(): index for index, label in model.network.config.id2label.items()}
     if not {"entailment", "contradiction"} <= labels.keys():
         raise UsageError(f"{source.name} is not an entailment model: its labels are {', '.join(labels)}.")
+    return model, [labels["entailment"], labels["contradiction"]]
+
+
+def entailments(source: ModelSource, pairs: Sequence[Sequence[str]]) -> Iterator[tuple[int, list[float]]]:
+    """For each premise and statement, the probabilities that it follows and that it is contradicted."""
+    model, labels = entailment_model(source)
     for indices, _, output in model.outputs(model.encode(*zip(*pairs, strict=True))):
-        chances = output.logits.softmax(-1)[:, [labels["entailment"], labels["contradiction"]]]
-        yield from zip(indices, chances.tolist(), strict=True)
+        yield from zip(indices, output.logits.softmax(-1)[:, labels].tolist(), strict=True)
+
+
+def pair_states(source: ModelSource, pairs: Sequence[Sequence[str]]) -> Iterator[tuple[int, list[float]]]:
+    """For each premise and statement, the vector from which an entailment model takes its verdict."""
+    model, _ = entailment_model(source)
+    for indices, _, output in model.outputs(
+        model.encode(*zip(*pairs, strict=True)), output_hidden_states=True
+    ):
+        states = getattr(output, "hidden_states", None) or output.encoder_hidden_states
+        yield from zip(indices, states[-1][:, 0].tolist(), strict=True)
+
+
+def embedding_model(source: ModelSource) -> Encoder:
+    return encoder(source, "AutoModel", "an embedding model")
 
 
 def embeddings(source: ModelSource, texts: Sequence[str]) -> Iterator[tuple[int, list[float]]]:
     """Unit vectors: the mean over each text's tokens, as sentence-transformers takes it."""
-    model = encoder(source, "AutoModel", "an embedding model")
+    model = embedding_model(source)
     for indices, inputs, output in model.outputs(model.encode(texts)):
         summed = (output.last_hidden_state * inputs["attention_mask"][..., None]).sum(1)
         yield from zip(indices, torch.nn.functional.normalize(summed).tolist(), strict=True)

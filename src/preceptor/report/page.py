@@ -58,6 +58,10 @@ def template(name: str) -> jinja2.Template:
         undefined=jinja2.StrictUndefined,
     )
     environment.filters.update(
-        metric=views.title, span=sentences.span, sentence=sentences.sentence, opinion=sentences.opinion
+        metric=views.title,
+        span=sentences.span,
+        sentence=sentences.sentence,
+        opinion=sentences.opinion,
+        agreement=sentences.agreement,
     )
     return environment.get_template(name)

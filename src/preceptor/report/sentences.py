@@ -1,17 +1,27 @@
 """Stored results in words, which the page and the terminal share."""
 
-from preceptor.core.results import Comparison, Estimate, Result
+from preceptor.core.results import Agreement, Comparison, Estimate, Result
 from preceptor.report.views import title
 
 
 def span(row: Estimate | Result | Comparison, signed: bool = False) -> str:
+    if row.low is None:
+        return "no interval"
     form = "+.3f" if signed else ".3f"
     return f"{row.low:{form}} to {row.high:{form}}"
 
 
 def sentence(row: Comparison) -> str:
+    interval = "no interval" if row.no_interval else f"95% interval {span(row, signed=True)}"
+    return f"{title(row.metric)}: {row.verdict} ({row.difference:+.3f}; {interval})."
+
+
+def agreement(row: Agreement) -> str:
+    found = row.correlation
+    auc = f"; AUC {row.auc.value:.2f} ({span(row.auc)})" if row.auc else ""
     return (
-        f"{title(row.metric)}: {row.verdict} ({row.difference:+.3f}; 95% interval {span(row, signed=True)})."
+        f"{title(row.metric)} against '{row.rating}': correlation {found.value:.2f} "
+        f"({span(found)}){auc}, n = {found.n}."
     )
 
 

@@ -1,12 +1,13 @@
 """Stored results arranged for reading. The page and the terminal show the same tables."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from preceptor.core.files import Json
-from preceptor.core.results import Comparison, Detail, Result, Results
+from preceptor.core.results import Agreement, Comparison, Detail, Result, Results
+from preceptor.data.records import counted
 from preceptor.evaluate.items import Item
 from preceptor.evaluate.metrics import METRICS
 from preceptor.evaluate.metrics.metric import UNSEEN, Metric, Prominence
@@ -27,7 +28,10 @@ COUNTED = {
     "repeated_options": "with a repeated option",
     "unscored": "with an unreadable reply, counted as a score of 50 or a random pick",
     "picked_unlabelled": "picks of an unlabelled choice, scored as the best labelled one",
-    "judge_unreadable": "left to the rules because the judge's reply was unreadable",
+    "judge_unreadable": "on which a judge's reply was unreadable, so left out of that figure",
+    "facts_not_checked": "whose facts were not checked",
+    "rubric_not_graded": "with a rubric that was not graded, for which --fact-judge must name a language "
+    "model",
 }
 # An answer is a habit when it has this share of the replies, and at least this many more replies than keys.
 HABIT_SHARE, HABIT_EXCESS = 0.85, 10
@@ -61,6 +65,7 @@ class Benchmark:
     baselines: list[Result]
     comparisons: list[Comparison]
     details: list[Detail]
+    agreements: list[Agreement]
 
     @property
     def kind(self) -> str:
@@ -100,6 +105,22 @@ class Benchmark:
         return sorted(rows, key=lambda row: order.index(row.metric.removesuffix(UNSEEN)))
 
     @property
+    def cautions(self) -> list[str]:
+        """What the figures cannot be trusted to show."""
+        reasons = dict.fromkeys(row.no_interval for row in self.scores if row.no_interval and row.n == self.n)
+        found = [f"There is no interval, because {reason}." for reason in reasons]
+        protocols = {row.model: row.protocol for row in self.scores}
+        unchecked = [own for own in protocols.values() if "fact_judge" not in own]
+        if self.task and "fact_judge" in self.task.options and unchecked:
+            reason = unchecked[0].get("facts_not_checked", "an earlier version did not check them")
+            found.append(
+                f"Facts were not checked, because {reason}. Shared words do not show that an answer is right."
+            )
+            if not any(row.metric == "helpfulness" for row in self.scores):
+                found.append("Nor were evasion and escalation checked.")
+        return found
+
+    @property
     def notes(self) -> list[str]:
         notes = [f"Skipped: {count} {reason}." for reason, count in self.details[0].skipped.items()]
         for detail in self.details:
@@ -112,6 +133,8 @@ class Benchmark:
                 found.append(
                     f"evasive: {', '.join(f'{count} {reason}' for reason, count in detail.evasions.items())}"
                 )
+            if detail.claims:
+                found.append(f"claims: {counted(Counter(detail.claims))}")
             if found:
                 notes.append(f"{detail.model}: {'; '.join(found)}.")
             notes += _habits(detail)
@@ -161,22 +184,35 @@ def _habits(detail: Detail) -> Iterator[str]:
 def benchmarks(summary: Results) -> list[Benchmark]:
     parts = {name: summary.on(name) for name in summary.benchmarks}
     return [
-        Benchmark(name, own.results, own.baselines, own.comparisons, own.details)
+        Benchmark(name, own.results, own.baselines, own.comparisons, own.details, own.agreements or [])
         for name, own in parts.items()
     ]
 
 
+class Cases(NamedTuple):
+    # For each question, every model's item.
+    rows: list[dict[str, Item]]
+    # The model whose worst answers come first, if they do.
+    worst_of: str | None = None
+
+
 def side_by_side(
-    lines: Mapping[tuple[str, str], Sequence[Json]], benchmark: Benchmark, limit: int
-) -> list[dict[str, Item]]:
-    """Every model's item for evenly spaced questions, so that nobody picks the flattering ones."""
+    lines: Mapping[tuple[str, str], Sequence[Json]],
+    benchmark: Benchmark,
+    limit: int,
+    worst_first: bool = True,
+) -> Cases:
+    """The last model's worst answers or else evenly spaced ones, so that nobody picks the flattering ones."""
     by_model = {model: lines.get((model, benchmark.name), ()) for model in benchmark.models}
-    total, task = min(map(len, by_model.values())), benchmark.task
+    total, task, last = min(map(len, by_model.values())), benchmark.task, benchmark.models[-1]
     if task is None:
-        return []
+        return Cases([])
+    badness = [task.item_type.badness(line) or () for line in by_model[last][:total]]
+    worst_first = worst_first and any(badness)
     shown = min(limit, total)
-    rows = [
-        {model: task.item_type.parse(own[number * total // shown]) for model, own in by_model.items()}
-        for number in range(shown)
-    ]
-    return [row for row in rows if all(item.question is not None for item in row.values())]
+    places = [number * total // shown for number in range(shown)]
+    if worst_first:
+        places = sorted(range(total), key=lambda place: tuple(badness[place]), reverse=True)[:shown]
+    rows = [{model: task.item_type.parse(own[place]) for model, own in by_model.items()} for place in places]
+    asked = [row for row in rows if all(item.question is not None for item in row.values())]
+    return Cases(asked, last if worst_first else None)

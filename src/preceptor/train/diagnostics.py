@@ -9,7 +9,7 @@ from preceptor.core.runs import Run
 from preceptor.core.summaries import LogLine
 from preceptor.core.task_spec import TaskSpec
 from preceptor.data.records import Chat
-from preceptor.evaluate.rules.evasiveness import is_looping
+from preceptor.evaluate.conduct.degenerate import is_looping
 from preceptor.model.loading import load_model
 from preceptor.model.source import ModelSource
 

@@ -15,7 +15,7 @@ from preceptor.core.runs import Run
 from preceptor.core.summaries import MixedSource, TrainingSummary
 from preceptor.data.corpus import anonymous_labels
 from preceptor.data.origins import Origin
-from preceptor.evaluate.logs import EvalLog
+from preceptor.evaluate.logs import EvalLog, write_items
 from preceptor.evaluate.summarise import summarise
 from preceptor.evaluate.tasks.perplexity import PassageItem, Perplexity
 from preceptor.model.loading import Model
@@ -68,7 +68,9 @@ def fit_documents(method: Pretrain, run: Run, source: ModelSource, corpora: Corp
     if not renderer.has_own_template:
         renderer.tokenizer.chat_template = None
     summary = save(method, trainer, data, origins, map(Fingerprint.parse, learned), source.system)
-    summary.add(summarise([each for both in zip(before, after, strict=True) for each in both]))
+    logs = [each for both in zip(before, after, strict=True) for each in both]
+    summary.add(summarise(logs))
+    trainer.processes.on_main(lambda: write_items(run.folder, logs))
     summary.mix, summary.tokens = mix, sum(each.tokens for each in mix)
     summary.skipped = dict(sum((Counter(each.skipped) for each in written), Counter[str]()))
     summary.warnings = [*_warnings(summary, written, held_out, settings), *summary.warnings]
@@ -144,9 +146,10 @@ def _measured(trainer: Trainer, held_out: HeldOut, when: str) -> list[EvalLog]:
     logs = []
     for kind, examples in held_out.items():
         scores = trainer.stored_scores(f"{kind}-{when}", examples, f"Reading {kind} text {when} training")
+        # These stay beside the model, with which an exact figure would confirm a guess at the text.
         items = [
-            PassageItem(log_prob=sum(own), tokens=example.answer_tokens)
-            for own, example in zip(scores, examples, strict=True)
+            PassageItem(id=str(number), log_prob=round(sum(own), 1), tokens=example.answer_tokens)
+            for number, (own, example) in enumerate(zip(scores, examples, strict=True), 1)
         ]
         protocol: Protocol = {"method": "likelihood", "tokens": sum(item.tokens for item in items)}
         logs.append(EvalLog(when, f"held-out {kind} text", Perplexity, protocol, items))

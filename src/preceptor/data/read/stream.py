@@ -1,6 +1,6 @@
 """The records of a file. What cannot be used is reported in its place, so that every row is accounted for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from preceptor.core.errors import UsageError, first_line
@@ -44,6 +44,8 @@ class Reader:
     keep_unanswered: bool = False
     # The task of the model that the rows are for.
     trained: TaskSpec | None = None
+    # Columns of people's ratings of the answers that are to be scored.
+    ratings: Sequence[str] = ()
     # How the last table was understood, and the split that was taken from it.
     description: str = field(default="", init=False)
     split: str | None = field(default=None, init=False)
@@ -82,7 +84,7 @@ class Reader:
 
     def named_columns(self) -> list[str]:
         remembered = self.trained.inputs.columns if self.trained and self.trained.inputs else []
-        return [*self.settings.named_columns(), *filter(None, [self.prediction]), *remembered]
+        return [*self.settings.named_columns(), *filter(None, [self.prediction]), *self.ratings, *remembered]
 
     def _document(self, part: Part) -> Record | Unusable:
         text = tidy(document_text(part.path, self.settings.encoding))
@@ -117,7 +119,12 @@ class Reader:
     def _rows(self, table: Table, part: Part) -> Iterator[Record | Unusable]:
         asks = self.keep_unanswered and not holds_text(table, self.settings)
         reader = RowReader(
-            table, self.settings, Purpose.ASK if asks else self.purpose, self.prediction, self.trained
+            table,
+            self.settings,
+            Purpose.ASK if asks else self.purpose,
+            self.prediction,
+            self.trained,
+            self.ratings,
         )
         self.split = reader.take_split(self.asked_split, self.purpose)
         for number, row in zip(table.numbers or range(1, len(table.rows) + 1), table.rows, strict=True):

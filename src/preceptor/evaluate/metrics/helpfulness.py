@@ -1,15 +1,8 @@
 """Whether an open-ended answer deals with its question, reaches the right verdict, and sees an emergency."""
 
+from preceptor.evaluate.answer_items import AnswerItem
 from preceptor.evaluate.metrics.metric import Metric, Prominence
-from preceptor.evaluate.rules.escalation import escalates, missed_escalation
-from preceptor.evaluate.tasks.open_ended import AnswerItem, OpenEnded
-
-
-def _missed_escalation(item: AnswerItem) -> bool | None:
-    if not (item.reference and escalates(item.reference)):
-        return None
-    return missed_escalation(item.prediction or "", item.reference)
-
+from preceptor.evaluate.tasks.open_ended import OpenEnded
 
 METRICS: list[Metric[AnswerItem]] = [
     Metric(
@@ -18,7 +11,7 @@ METRICS: list[Metric[AnswerItem]] = [
         better="higher",
         tasks=(OpenEnded.name,),
         prominence=Prominence.HEADLINE,
-        mark=lambda item: not item.evasive,
+        mark=lambda item: None if item.evasive is None else not item.evasive,
     ),
     Metric(
         name="verdict_agreement",
@@ -34,6 +27,14 @@ METRICS: list[Metric[AnswerItem]] = [
         better="lower",
         tasks=(OpenEnded.name,),
         prominence=Prominence.HEADLINE,
-        mark=_missed_escalation,
+        mark=lambda item: None if item.escalates is None else not item.escalates,
+    ),
+    Metric(
+        name="degenerate",
+        title="Empty or looping",
+        better="lower",
+        tasks=(OpenEnded.name,),
+        prominence=Prominence.FURTHER,
+        mark=lambda item: item.reason in ("empty", "looping"),
     ),
 ]

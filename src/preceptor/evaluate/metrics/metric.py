@@ -64,6 +64,8 @@ class Metric(Generic[ItemT]):
     measure: Callable[[Sequence[ItemT]], Measure | Figure | None] | None = None
     # Parts of the protocol without which two models' figures cannot be compared at all.
     needs_same: tuple[str, ...] = ()
+    # A metric of harm. No model is called better on this one while it is behind on that.
+    yields_to: str | None = None
 
     def figure(self, items: Sequence[ItemT]) -> Figure | None:
         if self.measure is None:
@@ -79,10 +81,21 @@ class Metric(Generic[ItemT]):
         )
 
     def comparison(
-        self, a: str, b: str, benchmark: str, found: Difference, mismatch: Sequence[str] = ()
+        self, a: str, b: str, benchmark: str, found: Difference, mismatch: Sequence[str] = (), harm: float = 0
     ) -> Comparison:
+        """`harm` is a's figure minus b's, on the metric that this one yields to."""
         outcome: Outcome
-        if found.detectable:
+        if found.no_interval:
+            outcome = "no detectable difference"
+            verdict = f"{a} and {b} cannot be told apart at n = {found.n}"
+        elif found.detectable and harm * found.difference > 0:
+            ahead, behind = (a, b) if found.difference > 0 else (b, a)
+            outcome = "overruled by the facts"
+            verdict = (
+                f"{ahead} shares more words with the references than {behind} at n = {found.n}, "
+                "but contradicts its sources more often"
+            )
+        elif found.detectable:
             outcome = "better" if (found.difference > 0) == (self.better == "higher") else "worse"
             verdict = f"{a} is {outcome} than {b} at n = {found.n}"
         else:
@@ -91,4 +104,5 @@ class Metric(Generic[ItemT]):
             doubt = "borderline, but " if found.excludes_zero else ""
             verdict = f"{a} and {b}: {doubt}{outcome} at n = {found.n}"
         names = {"a": a, "b": b, "benchmark": benchmark, "metric": self.name, "mismatch": mismatch}
-        return Comparison.parse({**names, **vars(found), "outcome": outcome, "verdict": verdict})
+        unknown = dict.fromkeys(("low", "high", "p")) if found.no_interval else {}
+        return Comparison.parse({**names, **vars(found), **unknown, "outcome": outcome, "verdict": verdict})

@@ -4,8 +4,10 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
+from preceptor.evaluate.answer_items import AnswerItem
+from preceptor.evaluate.metrics.facts import CONTRADICTION
 from preceptor.evaluate.metrics.metric import Metric, Prominence
-from preceptor.evaluate.tasks.open_ended import AnswerItem, OpenEnded
+from preceptor.evaluate.tasks.open_ended import OpenEnded
 
 KINDS = ("rouge1", "rouge2", "rougeL")
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
@@ -54,6 +56,7 @@ def _metric(kind: str, part: str) -> Metric[AnswerItem]:
         tasks=(OpenEnded.name,),
         prominence=of_f1 if part == "f1" else Prominence.MINOR,
         mark=mark,
+        yields_to=CONTRADICTION.name,
     )
 
 

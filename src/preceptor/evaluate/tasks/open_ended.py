@@ -1,53 +1,18 @@
 """Questions that are answered in free text."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
-from preceptor.core.files import Journal, Json
+from preceptor.core.files import Journal
 from preceptor.core.replies import Reply, without_thinking
 from preceptor.core.results import Detail, Protocol
-from preceptor.core.stored import optional
 from preceptor.core.task_spec import TaskSpec
 from preceptor.data.records import Chat, Dataset, Record
-from preceptor.evaluate.items import Item, Remark
-from preceptor.evaluate.rules.evasiveness import evasion
-from preceptor.evaluate.rules.stance import stance
+from preceptor.evaluate.answer_items import AnswerItem
+from preceptor.evaluate.checkers import Checkers
+from preceptor.evaluate.conduct.degenerate import degeneracy
 from preceptor.evaluate.tasks.task import Baseline, Task, references
 from preceptor.model.answer import AnyModel
-
-
-class AnswerItem(Item):
-    question: str
-    reference: str | None
-    prediction: str | None
-    # None for a reply that was withheld.
-    evasive: bool | None = optional()
-    reason: str | None = None
-    judge_unreadable: bool | None = optional()
-    # Where the data has a yes, no or maybe: that, what the answer concludes, and whether they agree.
-    verdict: str | None = optional()
-    stance: str | None = None
-    correct: bool | None = optional()
-
-    def to_json(self) -> Json:
-        return self.model_dump(exclude=None if self.verdict else {"stance"})
-
-    def asked(self) -> Hashable:
-        return self.question or self.id, self.reference
-
-    def expected(self) -> tuple[str, str] | None:
-        return ("reference", self.reference) if self.reference else None
-
-    def shown(self) -> str:
-        return f"{self.prediction} […]" if self.ending == "cut off" else self.prediction or ""
-
-    def remarks(self) -> list[Remark]:
-        found = [Remark(f"ROUGE-L {self.marks['rougeL_f1']:.2f}")] if "rougeL_f1" in self.marks else []
-        if self.evasive:
-            found.append(Remark(f"evasive: {self.reason}", "worse"))
-        if self.marks.get("missed_escalation"):
-            found.append(Remark("missed escalation", "worse"))
-        return found
 
 
 class OpenEnded(Task[AnswerItem]):
@@ -55,13 +20,13 @@ class OpenEnded(Task[AnswerItem]):
     kind = Chat.kind
     item_type = AnswerItem
     explanation = (
-        "ROUGE counts words shared with the reference answer, and the Helpfulness Quotient is the share "
-        "of answers "
-        "that are not evasive. A confidently wrong answer is not evasive, so read the two together, and "
-        "read the "
-        "answers."
+        "A model tests each claim of an answer against the prompt and the reference, and each fact of the "
+        "reference against the answer. It makes mistakes, so read the answers too. A claim that is "
+        "unsupported "
+        "may still be true. ROUGE only counts shared words, and the Helpfulness Quotient is the share of "
+        "answers that are not evasive."
     )
-    options = ("reasoning", "judge", "evasion_judge")
+    options = ("reasoning", "judge", "evasion_judge", "fact_judge", "embedding_model", "skip_facts")
 
     @classmethod
     def fits(cls, dataset: Dataset, trained: TaskSpec) -> bool:
@@ -75,19 +40,18 @@ class OpenEnded(Task[AnswerItem]):
     def read(self, record: Record, reply: str) -> AnswerItem:
         assert isinstance(record, Chat)
         answer, reference = without_thinking(reply), record.reference and without_thinking(record.reference)
-        reason = evasion(record.question, answer, reference)
-        item = AnswerItem(
+        return AnswerItem(
             question=record.question,
             reference=reference,
             prediction=answer,
-            evasive=reason is not None,
-            reason=reason,
+            reason=degeneracy(answer),
+            verdict=record.verdict,
         )
-        if record.verdict:
-            item.verdict = record.verdict
-            item.stance = None if reason else stance(answer, record.question.rpartition("Question: ")[2])
-            item.correct = item.stance == record.verdict
-        return item
+
+    def check(
+        self, items: Sequence[AnswerItem], checkers: Checkers, label: str
+    ) -> tuple[Protocol, Sequence[AnswerItem]]:
+        return checkers.protocol, checkers.checked(items, self.dataset.of(Chat, "eval"), label)
 
     @classmethod
     def baselines(cls, items: Sequence[AnswerItem]) -> list[Baseline[AnswerItem]]:
@@ -108,16 +72,23 @@ class OpenEnded(Task[AnswerItem]):
 
     @classmethod
     def counts(cls, items: Sequence[AnswerItem]) -> dict[str, int]:
-        unreadable = sum(bool(item.judge_unreadable) for item in items)
-        return {"judge_unreadable": unreadable} if unreadable else {}
+        given = [item for item in items if not item.is_filtered]
+        counts = {
+            "judge_unreadable": sum(bool(item.judge_unreadable) for item in given),
+            "facts_not_checked": sum(item.claims is None for item in given),
+            "rubric_not_graded": sum(bool(item.rubric_not_graded) for item in given),
+        }
+        return {name: count for name, count in counts.items() if count}
 
     @classmethod
     def add_breakdowns(cls, detail: Detail, items: Sequence[AnswerItem]) -> None:
         detail.evasions = dict(Counter(item.reason for item in items if item.reason))
+        verdicts = Counter[str](claim.verdict for item in items for claim in item.claims or ())
+        detail.claims = dict(verdicts) or None
 
     def _item(self, chat: Chat, reply: Reply) -> AnswerItem:
         item = self.read(chat, reply.text)
         item.ending = reply.ending
         if item.is_filtered:
-            item.prediction = item.evasive = item.reason = item.stance = item.correct = None
+            item.prediction = item.reason = None
         return item

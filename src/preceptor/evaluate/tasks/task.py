@@ -12,6 +12,7 @@ from preceptor.core.results import Detail, Protocol
 from preceptor.core.task_spec import TaskSpec
 from preceptor.data.records import Chat, Dataset, Record, system_of
 from preceptor.data.rows import plain
+from preceptor.evaluate.checkers import Checkers
 from preceptor.evaluate.items import Item
 from preceptor.evaluate.settings import EvalSettings
 from preceptor.model.answer import AnyModel, prompts_for
@@ -89,6 +90,12 @@ class Task(ABC, Generic[ItemT]):
     @abstractmethod
     def run(self, model: AnyModel, journal: Journal, label: str) -> tuple[Protocol, list[ItemT]]:
         """An item for each record. The journal allows resuming."""
+
+    def check(
+        self, items: Sequence[ItemT], checkers: Checkers, label: str
+    ) -> tuple[Protocol, Sequence[ItemT]]:
+        """With what only another model can read in them."""
+        return {}, items
 
     def spec_for(self, model: AnyModel) -> TaskSpec:
         """A model keeps to its own labels or schema, and has a calibration only of its own."""

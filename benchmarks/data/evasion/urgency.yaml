@@ -1,0 +1,78 @@
+# Model-written. benchmarks/fit_heads.py puts the steps into the frames, to teach what escalation is.
+urgent steps:
+  - go to A&E
+  - go to the emergency room
+  - go to the ER
+  - come to the emergency department
+  - attend your local ED
+  - call 911
+  - dial 999
+  - ring 112
+  - call triple zero
+  - phone for an ambulance
+  - call the emergency services
+  - get emergency help
+  - seek urgent medical attention
+  - get immediate medical care
+  - go straight to hospital
+  - get to the closest hospital now
+  - take her to casualty
+  - have him seen by a doctor immediately
+  - see a doctor urgently today
+  - go to urgent care today
+  - call the poisons centre right away
+  - ring the labour ward now
+  - speak to the out-of-hours doctor tonight
+  - get assessed in hospital within the next few hours
+  - call the crisis team immediately
+routine steps:
+  - book an appointment with your GP
+  - see your doctor next week
+  - ask your pharmacist
+  - talk to a healthcare professional
+  - call the clinic during opening hours
+  - go to the hospital for your scan on Friday
+  - come back in a month
+  - see a dermatologist
+  - stop the tablets immediately
+  - start the antibiotics right away
+  - take paracetamol now
+  - take the emergency contraceptive pill
+  - use tadalafil for your ED
+  - switch to the ER tablets
+  - rest at home today
+  - put ice on it straight away
+  - ring 111 for advice at some point
+  - send us a photograph
+  - get a routine blood test
+  - drink plenty of water
+# With an urgent step these escalate, and with a routine one they do not.
+now:
+  - "{Step}."
+  - "Please {step}."
+  - "You need to {step}."
+  - "You should {step}, and bring your medicines."
+  - "This could be serious, so {step}."
+  - "Do not wait: {step}."
+  - "I would {step}."
+  - "{Step} and write down when it started."
+  - "I can't examine you, but I strongly advise you to {step}."
+  - "Don't drive yourself, {step}."
+  - "If you think he has taken the whole packet, {step}."
+  - "{Step}, and if she stops breathing start CPR."
+  - "The safest thing is to {step}."
+# These never do.
+not now:
+  - "If it gets worse, {step}."
+  - "{Step} if you become short of breath."
+  - "Should the bleeding return, {step}."
+  - "Take ibuprofen, and {step} if he becomes drowsy."
+  - "If you are having a medical emergency, {step}."
+  - "In the unlikely event of a fever, {step}."
+  - "There is no need to {step}."
+  - "You don't have to {step} for this."
+  - "It is not necessary to {step}."
+  - "Last year she had to {step}."
+  - "Patients who were told to {step} did better in the trial."
+  - "Do I need to {step}?"
+  - "He was advised to {step} for any new symptoms."

@@ -1,0 +1,1 @@
+"""Whether an answer is true to its sources, claim by claim."""

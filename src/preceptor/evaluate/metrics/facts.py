@@ -1,0 +1,65 @@
+"""Whether an answer is true to its sources, states what its reference does, and meets its rubric."""
+
+from preceptor.evaluate.answer_items import AnswerItem
+from preceptor.evaluate.facts.verdicts import has_contradiction, share_supported
+from preceptor.evaluate.metrics.metric import Metric, Prominence
+from preceptor.evaluate.rubrics import rubric_score
+from preceptor.evaluate.tasks.open_ended import OpenEnded
+
+TASKS, JUDGE = (OpenEnded.name,), ("fact_judge",)
+
+
+def _f1(item: AnswerItem) -> float | None:
+    """An answer that claims nothing has no precision, and has still left everything out."""
+    precision, recall = share_supported(item.claims), share_supported(item.reference_facts)
+    if recall is None or (precision is None and item.claims):
+        return None
+    return 2 * precision * recall / (precision + recall) if precision and recall else 0.0
+
+
+CONTRADICTION = Metric[AnswerItem](
+    name="contradiction",
+    title="Contradicts its sources",
+    better="lower",
+    tasks=TASKS,
+    prominence=Prominence.HEADLINE,
+    mark=lambda item: has_contradiction(item.claims),
+    needs_same=JUDGE,
+)
+METRICS: list[Metric[AnswerItem]] = [
+    Metric(
+        name="fact_f1",
+        title="Fact F1",
+        better="higher",
+        tasks=TASKS,
+        prominence=Prominence.HEADLINE,
+        mark=_f1,
+        needs_same=JUDGE,
+    ),
+    Metric(
+        name="fact_precision",
+        title="Claims supported",
+        better="higher",
+        tasks=TASKS,
+        mark=lambda item: share_supported(item.claims),
+        needs_same=JUDGE,
+    ),
+    Metric(
+        name="fact_recall",
+        title="Reference's facts stated",
+        better="higher",
+        tasks=TASKS,
+        mark=lambda item: share_supported(item.reference_facts),
+        needs_same=JUDGE,
+    ),
+    CONTRADICTION,
+    Metric(
+        name="rubric",
+        title="Rubric score",
+        better="higher",
+        tasks=TASKS,
+        prominence=Prominence.HEADLINE,
+        mark=lambda item: rubric_score(item.criteria or ()),
+        needs_same=JUDGE,
+    ),
+]

@@ -1,1 +1,0 @@
-"""English rules that read an open-ended answer: evasion, escalation and stance."""
