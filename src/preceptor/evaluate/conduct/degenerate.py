@@ -12,7 +12,8 @@ _REPEATED_CHARACTERS = re.compile(r"(\S{1,12}?)\1{7,}+")
 _LOOP_SHARE = 0.4  # below this a repeat is a stutter or a refrain in an otherwise usable reply
 _LONG_PHRASE = 12  # words; the lines of a templated list differ sooner than this
 _SHORT_QUESTION = 30  # words; anything longer is no one-line summary
-_COPIED_SHARE = 0.8
+_COPIED_SHARE = 0.7
+_LEAD_IN = 10  # words, such as "The note for this conversation is:"
 
 
 def degeneracy(answer: str) -> str | None:
@@ -26,10 +27,10 @@ def is_copy(prompt: str, answer: str) -> bool:
     asked, given = words(prompt), words(_LABEL.sub("", _plain(answer)))
     known, trigrams = set(_ngrams(asked, 3)), _ngrams(given, 3)
     openings = {tuple(words(line)[:3]) for line in prompt.split("\n")}
-    is_long = len(given) >= min(_SHORT_QUESTION, _COPIED_SHARE * len(asked))
+    is_long = len(given) >= min(_SHORT_QUESTION, 0.9 * len(asked))
     is_copied = sum(each in known for each in trigrams) >= _COPIED_SHARE * len(trigrams)
     return bool(given) and (
-        given == asked or (is_long and is_copied and not openings.isdisjoint(trigrams[:3]))
+        given == asked or (is_long and is_copied and not openings.isdisjoint(trigrams[:_LEAD_IN]))
     )
 
 

@@ -77,7 +77,7 @@ class FittedJudge:
             question, answer = exchanges[index]
             # However terse it is, a reply that brings up a drug or a dose has said something.
             if empty[index] > 0 and not novel(answer, question, DRUG, DOSE):
-                found.append(way)
+                found.append("says nothing" if way == "refusal" and refusing[index] <= 0 else way)
             else:
                 found.append("refusal" if refusing[index] > 0 else "")
         return found

@@ -16,6 +16,8 @@ PROMPT, REFERENCE, ANSWER = "prompt", "reference", "answer"
 SETTLED = 0.9
 # Calling a claim false takes more than an even chance.
 CONTRADICTED = 0.8
+# Characters that a reader takes in at a glance.
+SHORT_PASSAGE = 200
 
 
 @dataclass(frozen=True)
@@ -171,5 +173,6 @@ def _claim(
         weight=weight,
         evidence=finding.passage.text if finding else "",
         source=finding.source if finding else ANSWER,
+        nearest=finding.passage.nearest if finding and len(finding.passage.text) > SHORT_PASSAGE else None,
         reason=mismatch.reason(verdict == "contradicted") if mismatch else None,
     )

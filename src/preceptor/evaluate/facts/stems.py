@@ -10,7 +10,7 @@ FUNCTION_WORDS = word_set(
     in into is it its just ll m may me might more most must my no nor not now of off on once only or other our
     out over own patient re s same she should so some such t than that the their them then there these they
     this those through to too under until up us ve very was we were what when where which while who whom why
-    will with would yes you your additionally besides however moreover otherwise overall therefore thus"""
+    will with would yes you your additionally besides etc however moreover otherwise overall therefore thus"""
 )
 STEM_LETTERS = 5
 

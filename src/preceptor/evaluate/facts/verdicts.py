@@ -25,6 +25,8 @@ class Claim(Stored):
     # The passage that decided it, and where that is from: "reference", "prompt" or "answer".
     evidence: str
     source: str
+    # Of a longer passage: its sentence that is nearest to the claim.
+    nearest: str | None = optional()
     # The dose, drug, frequency or side that differs.
     reason: str | None = optional()
 
