@@ -26,7 +26,8 @@ MODELS = re.compile(r"HuggingFaceTB/[\w.-]+|BASE|MODEL|models/smollm2")
 EXAMS = ("pubmedqa", "medqa", "medmcqa", "mmlu")
 # These need a cluster, a server or whole public data sets, so only their flags are checked.
 ONLY_PARSED = re.compile(
-    r"run sections|run diseases|--processes|http://|meqsum|biomistral|lite-me|align-triage|run pubmedqa"
+    r"run sections|run diseases|--samples|--processes|http://|meqsum|biomistral|lite-me|align-triage"
+    r"|run pubmedqa"
     r"|benchmarks/|triage eval triage"
 )
 
@@ -61,6 +62,9 @@ def workspace(base, tmp_path_factory):
         (folder / name / "one.txt").write_text(f"what the {name} say about aspirin.")
     shutil.copy(SAMPLES / "documents.jsonl", folder / "crawl.jsonl")
     shutil.copy(SAMPLES / "triage.yaml", folder / "scenarios.yaml")
+    for name in ("drafts.csv", "rated.csv"):
+        lines = (f"Visit {n},Note of visit {n}.,Draft {n}.,{n % 2},{n % 2}\n" for n in range(6))
+        (folder / name).write_text("Visit,Note,Draft,Accurate,Good\n" + "".join(lines))
     (folder / "choices.csv").write_text("person,scenario,choice\nA,junction,1\n")
     tiny.write_jsonl(
         folder / "exam.jsonl",

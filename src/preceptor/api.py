@@ -4,6 +4,7 @@ Data is a path, a catalog name or a `Dataset`; a model is a hub id, a folder, a 
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from preceptor.core.errors import PreceptorError, UsageError
@@ -26,8 +27,10 @@ from preceptor.study.settings import StudySettings
 from preceptor.train import training
 from preceptor.train.methods import method_named
 from preceptor.train.methods.dpo import DpoSettings
+from preceptor.train.methods.kto import KtoSettings
 from preceptor.train.methods.pretrain import PretrainSettings
 from preceptor.train.methods.sft import TrainSettings
+from preceptor.train.pair_settings import PairSettings
 from preceptor.train.settings import DryRun, LoopSettings
 from preceptor.triage.settings import DecideSettings, SweepSettings
 
@@ -43,6 +46,8 @@ __all__ = [
     "EvalSettings",
     "ExportSettings",
     "GenerationSettings",
+    "KtoSettings",
+    "PairSettings",
     "PreceptorError",
     "PretrainSettings",
     "ScoreSettings",
@@ -58,6 +63,7 @@ __all__ = [
     "examine",
     "export",
     "generate",
+    "kto",
     "make_pairs",
     "pretrain",
     "read_data",
@@ -66,6 +72,7 @@ __all__ = [
     "sft",
     "study_pairs",
     "study_results",
+    "study_verdicts",
     "train_model",
     "triage_decide",
     "triage_eval",
@@ -127,6 +134,7 @@ def train_model(
     """Train by the method of that name. With `dry.dry_run`, only forecast the work."""
     chosen = method_named(method)(settings)
     supply = _named(data, reading, Purpose.TRAIN, chosen.settings.seed, [model], Path(out or "runs"))
+    supply = replace(supply, keeps_bad=chosen.reads_marks)
     if dry and dry.dry_run:
         return training.forecast(chosen, supply, model, dry).to_json()
     if out is None:
@@ -165,11 +173,12 @@ def make_pairs(
     settings: GenerationSettings | None = None,
     reading: DataSettings | None = None,
 ) -> Json:
-    """Write preference pairs: the data's own answer is chosen, and the model's rejected."""
+    """Write preference pairs: the data's answer against the model's, or its best sample against its worst."""
     from preceptor.train import pairs
 
-    settings = settings or GenerationSettings()
-    dataset = _named(data, reading, Purpose.TRAIN, settings.seed, [model]).dataset()
+    if not isinstance(settings, PairSettings):
+        settings = PairSettings(**dict(settings or {}))
+    dataset = _named(data, reading, settings.purpose, settings.seed, [model]).dataset()
     return pairs.make_pairs(dataset, model, Path(out), settings).to_json()
 
 
@@ -183,6 +192,18 @@ def dpo(
 ) -> Json:
     """Align on preference pairs, with the given model as the frozen reference."""
     return train_model("dpo", data, model, out, settings, reading, dry)
+
+
+def kto(
+    data: Data,
+    model: Place,
+    out: Place | None,
+    settings: KtoSettings | None = None,
+    reading: DataSettings | None = None,
+    dry: DryRun | None = None,
+) -> Json:
+    """Align on single answers that are marked good or bad, with the given model as the frozen reference."""
+    return train_model("kto", data, model, out, settings, reading, dry)
 
 
 def generate(
@@ -308,9 +329,16 @@ def study_results(folder: Place, out: Place | None = None) -> Json:
 
 def study_pairs(folder: Place, out: Place) -> Json:
     """Write a study's judgements as preference pairs for `dpo`."""
-    from preceptor.study.analysis import pairs
+    from preceptor.study.lessons import pairs
 
     return pairs(Path(folder), Path(out)).to_json()
+
+
+def study_verdicts(folder: Place, out: Place) -> Json:
+    """Write a study's judgements as answers marked good or bad, for `kto`."""
+    from preceptor.study.lessons import verdicts
+
+    return verdicts(Path(folder), Path(out)).to_json()
 
 
 def triage_decide(

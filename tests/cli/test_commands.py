@@ -51,7 +51,7 @@ def test_a_spreadsheet_becomes_a_compared_model_that_remembers_its_system_prompt
     }
     assert not any(row["mismatch"] for row in summary["comparisons"])
     groups = [{row["group"] for row in read_jsonl(path)} for path in (out / "data").iterdir()]
-    assert (len(groups), sum(map(len, groups))) == (3, 20)
+    assert (len(groups), sum(map(len, groups))) == (4, 20)
     test_ids = [row["id"] for row in read_jsonl(out / "data/test.jsonl")]
     assert [item["id"] for item in read_jsonl(out / "items.jsonl")] == test_ids * 3
     assert not [path for path in out.rglob("*") if path.is_file() and b"Secret" in path.read_bytes()]

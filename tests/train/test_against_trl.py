@@ -1,11 +1,13 @@
 """TRL is the oracle: the same model and data must give the same loss at every step."""
 
+from dataclasses import replace
+
 import datasets
 import pytest
 import tiny
 import trl
 
-from preceptor import DpoSettings, TrainSettings, dpo, sft
+from preceptor import DpoSettings, KtoSettings, TrainSettings, dpo, kto, sft
 from preceptor.core.files import read_jsonl
 
 STEPS, ROWS, RATE = 3, 6, 1e-3
@@ -91,3 +93,22 @@ def test_dpo_losses_and_rewards_equal_trls(models, architecture, loss, their_los
         assert [line[key] for line in ours] == pytest.approx(
             [line[their_key] for line in theirs], rel=2e-3, abs=1e-4
         )
+
+
+@pytest.mark.parametrize("architecture", ["llama", "gpt2"])
+def test_kto_losses_equal_trls(models, architecture, tmp_path):
+    """With two rows, both take the other's answer to measure the drift, whatever their order."""
+    data, folder = tiny.chats(2), models(architecture)
+    data = data.having([replace(chat, desirable=not n) for n, chat in enumerate(data.records)])
+    rows = [
+        {"prompt": list(chat.prompt), "completion": list(chat.messages[-1:]), "label": chat.desirable}
+        for chat in data.records
+    ]
+    sizes = {**THEIRS, "per_device_train_batch_size": 2}
+    config = trl.KTOConfig(tmp_path / "trl", beta=0.1, desirable_weight=3, undesirable_weight=0.5, **sizes)
+    theirs = their_steps(trl.KTOTrainer, folder, rows, config, ref_model=tiny.plain_network(folder))
+    kto(data, folder, tmp_path / "run", KtoSettings(**OURS, good_weight=3, bad_weight=0.5))
+    ours = read_jsonl(tmp_path / "run/metrics.jsonl")
+    assert theirs[-1]["kl"] > 0.1
+    for key in ("loss", "grad_norm"):
+        assert [line[key] for line in ours] == pytest.approx([line[key] for line in theirs], rel=2e-3)

@@ -25,7 +25,7 @@ USING = (
     (
         "pairs",
         "recipes:pairs",
-        "Pair the data's answers (chosen) with the model's own (rejected).",
+        "Pair the data's answers with the model's own, or its best samples with its worst.",
         "pairs held_out.xlsx --model runs/sft --out pairs.jsonl",
     ),
     (

@@ -124,6 +124,8 @@ def recipe(returned: Json) -> None:
     _scores(summary)
     warn(f"{stage.name}: {warning}" for stage in summary.stages for warning in stage.warnings or ())
     replaced(summary.scrubbed)
+    if summary.choice:
+        say(f"\n{summary.choice.sentence()}")
     if summary.run:
         say(f"\nModel: {summary.run}")
     say(f"Report: {summary.report}")

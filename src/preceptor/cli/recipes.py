@@ -10,9 +10,9 @@ from preceptor import api
 from preceptor.cli import display
 from preceptor.cli.arguments import AnyModel, Data, Dry, FileOut, Flat, Reading
 from preceptor.cli.terminal import Outcome
-from preceptor.core.replies import GenerationSettings
 from preceptor.core.settings import Precision
 from preceptor.recipes.recipe import bundled_recipes, load_recipe
+from preceptor.train.pair_settings import PairSettings
 
 
 def run(
@@ -53,7 +53,7 @@ def pairs(
     *,
     model: AnyModel,
     out: FileOut,
-    settings: Annotated[GenerationSettings | None, Flat] = None,
+    settings: Annotated[PairSettings | None, Flat] = None,
     reading: Reading = None,
 ) -> Outcome:
     return Outcome(api.make_pairs(data, model, out, settings, reading), partial(display.written, out=out))

@@ -72,6 +72,12 @@ def pairs(folder: Folder, /, *, out: FileOut) -> Outcome:
     return Outcome(api.study_pairs(folder, out), partial(display.written, out=out))
 
 
+@app.command(sort_key=4)
+def verdicts(folder: Folder, /, *, out: FileOut) -> Outcome:
+    """Turn the judgements into answers marked good or bad, for `kto`."""
+    return Outcome(api.study_verdicts(folder, out), partial(display.written, out=out))
+
+
 def _created(returned: Json) -> None:
     summary = StudyCreated.parse(returned)
     say(f"{summary.study}: {summary.rows} questions, {' against '.join(summary.arms)}.")

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Literal, NotRequired, Protocol, TypedDict
+from typing import Literal, NotRequired, Protocol, Self, TypedDict
 
 from pydantic import Field
 
-from preceptor.core.files import Journal, Json
+from preceptor.core.files import Journal, Json, digest
 from preceptor.core.progress import progress
 from preceptor.core.settings import PrecisionSetting, Settings
 from preceptor.core.task_spec import UNSURE, TaskSpec
@@ -27,6 +27,17 @@ REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 REASONING_TOKENS = 2048
 Ending = Literal["stop", "cut off", "prompt too long", "refused by the chat template", "filtered"]
 _REASONED = re.compile(r"\s*<(think|thinking)>(.*?)</\1>(.*)", re.S | re.I)
+
+
+class Sample(tuple[Message, ...]):
+    """A conversation that is answered several times. Its `number` gives each answer other random draws."""
+
+    number: int
+
+    def __new__(cls, turns: Sequence[Message], number: int) -> Self:
+        sample = super().__new__(cls, turns)
+        sample.number = number
+        return sample
 
 
 def with_reasoning(reasoning: str, answer: str) -> str:
@@ -96,6 +107,11 @@ class Decoding:
         if settings.max_new_tokens:
             return cls(settings.max_new_tokens, settings.temperature, settings.seed)
         return cls(enough, settings.temperature, settings.seed, reasoning_tokens=REASONING_TOKENS)
+
+    def for_prompt(self, prompt: object) -> "Decoding":
+        if not isinstance(prompt, Sample):
+            return self
+        return replace(self, seed=int(digest([self.seed, prompt.number])[:7], 16))
 
     def allowance(self, reasons: bool) -> int:
         return self.max_new_tokens + (self.reasoning_tokens if reasons else 0)

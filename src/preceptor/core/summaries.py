@@ -56,6 +56,8 @@ class TrainingSummary(Results):
     run: str | None = optional()
     task: str | None = optional()
     steps: int
+    # The step whose weights were kept, if that is not the last.
+    kept_step: int | None = optional()
     examples: int
     seconds: float
     skipped: dict[str, int] = {}
@@ -101,6 +103,7 @@ class StageSummary(Stored):
     models: list[str] = Field(alias="from")
     data: list[str]
     steps: int | None = optional()
+    kept_step: int | None = optional()
     examples: int | None = optional()
     seconds: float | None = optional()
     rows: int | None = optional()
@@ -117,6 +120,26 @@ class StageSummary(Stored):
         return None if self.peak_gib is None else Forecast.parse(self.to_json())
 
 
+class Choice(Stored):
+    """How the stages' models did on validation rows."""
+
+    chosen: str
+    metric: str
+    title: str
+    n: int
+    values: dict[str, float]
+
+    def sentence(self) -> str:
+        others = ", ".join(
+            f"{value:.3f} for {name}" for name, value in self.values.items() if name != self.chosen
+        )
+        return (
+            f"This run's model is {self.chosen}, which no other stage beat on {self.n} validation rows "
+            f"({self.title}: {self.values[self.chosen]:.3f}, against {others}). The test played no part "
+            f"in that."
+        )
+
+
 class RecipeSummary(Results):
     recipe: str
     model: str
@@ -125,6 +148,7 @@ class RecipeSummary(Results):
     stages: list[StageSummary]
     # The stage that is the run's model.
     run: str | None = optional()
+    choice: Choice | None = optional()
     scrubbed: dict[str, int] | None = optional()
     warnings: list[str] | None = optional()
     report: str | None = optional()

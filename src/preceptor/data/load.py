@@ -33,6 +33,7 @@ def load_data(
     prediction: str | None = None,
     ratings: Sequence[str] = (),
     trained: TaskSpec | None = None,
+    keeps_bad: bool = False,
 ) -> Dataset:
     """Read a file, a folder, a catalog name or `hf:OWNER/NAME`.
 
@@ -44,7 +45,13 @@ def load_data(
     source = locate(str(data), purpose)
     settings = (settings or DataSettings()).with_defaults(entry.columns if entry else {})
     reader = Reader(
-        settings, purpose, prediction, source.asked_split, trained=None if entry else trained, ratings=ratings
+        settings,
+        purpose,
+        prediction,
+        source.asked_split,
+        trained=None if entry else trained,
+        ratings=ratings,
+        keeps_bad=keeps_bad,
     )
     dataset = combine(
         [_read(Part(path, tagged=entry.tagged if entry else ""), reader) for path in source.paths],

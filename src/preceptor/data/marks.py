@@ -22,6 +22,7 @@ GRADING = _names("label weight lossweight reward rating feedback thumbs thumb vo
 REVIEWING = _names("verdict judgement judgment quality review status score")
 YES, NO = _names("true yes y 1 x ✓ ✔"), _names("false no n 0 ✗ ✘")
 BAD = _names("bad wrong incorrect rejected reject undesirable thumbsdown dislike disliked 👎")
+GOOD = _names("good correct approved accepted desirable thumbsup like liked 👍")
 TWO_SIDED = ({"true", "false"}, {"1", "0"}, {"1", "-1"}, {"up", "down"}, {"positive", "negative"})
 PARTLY_LEARNED = _names("traindetail trainingdetail")
 
@@ -52,6 +53,25 @@ class RowMarks:
                     f"were left "
                     "out. If that column means something else, rename it.",
                 )
+
+    def verdict(self, row: Row) -> bool | None:
+        """Whether the answer is good. None if no mark says so either way."""
+        marks = [
+            (column, _spelled(row.get(column)), two_sided) for column, two_sided in self._two_sided.items()
+        ]
+        if any(
+            _disowns(*mark) or (_stem(mark[0]) in GRADING | REVIEWING and mark[1] == "no") for mark in marks
+        ):
+            return False
+        return any(_approves(*mark) for mark in marks) or None
+
+
+def _approves(name: str, value: str, two_sided: bool) -> bool:
+    if _stem(name) in DISOWNING:
+        return value in NO
+    # A rating of 1 may be the worst of five.
+    is_yes = value in YES if two_sided or _stem(name) in APPROVING else value in ("true", "yes")
+    return is_yes or value in GOOD or (two_sided and value in ("up", "positive"))
 
 
 def _disowns(name: str, value: str, two_sided: bool) -> bool:

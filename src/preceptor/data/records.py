@@ -81,6 +81,8 @@ class Chat(Record):
     messages: Conversation
     # The yes, no or maybe that a long answer should agree with.
     verdict: str | None = None
+    # Whether its answer is marked good or bad. Only a method that reads such marks is given the bad ones.
+    desirable: bool | None = None
     rubric: tuple[Criterion, ...] | None = None
 
     @property
@@ -167,6 +169,8 @@ class Dataset:
     task: TaskSpec = field(default_factory=TaskSpec)
     # Under --limit, all its records. The task is inferred from those.
     unsampled: Sequence[Record] = ()
+    # The ids of the records that are only for validation, where a recipe has set those aside.
+    held_out: frozenset[str] = frozenset()
 
     @property
     def kind(self) -> str:
@@ -208,6 +212,8 @@ class Dataset:
         """The same for the same records, whatever file they came from."""
         content = digest([self.system, [record.content() for record in self.records]])
         identity: Json = {"rows": len(self.records), "sha256": content}
+        if self.held_out:
+            identity["validation"] = {"sha256": digest(sorted(self.held_out))}
         if self.task.is_constrained:
             identity["task"] = {"sha256": digest(self.task.model_dump(exclude={"inputs", "is_chosen"}))}
         return identity

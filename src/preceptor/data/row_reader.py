@@ -29,8 +29,9 @@ class RowReader:
         prediction: str | None = None,
         trained: TaskSpec | None = None,
         ratings: Sequence[str] = (),
+        keeps_bad: bool = False,
     ) -> None:
-        self._table, self._purpose = table, purpose
+        self._table, self._purpose, self._keeps_bad = table, purpose, keeps_bad
         self._predicted = table.named(prediction) if prediction else None
         self._shape = Shape(table, settings, purpose, self._predicted, trained)
         self._read, self._id = self._shape.reader(), table.find("id")
@@ -40,7 +41,7 @@ class RowReader:
         named = settings.group or ("group" if self._is_ours and "group" in table.headings else None)
         self._group = table.find("group", named, self._shape.columns.values())
         self._group_is_guessed = not named
-        self._group_is_needed = settings.group and purpose is not Purpose.ASK
+        self._group_is_needed = settings.group and not purpose.only_asks
         has_rubric = settings.rubric or self._is_ours or purpose is Purpose.TEST
         self._rubric = (
             table.find("rubric", settings.rubric, self._shape.columns.values()) if has_rubric else None
@@ -91,10 +92,12 @@ class RowReader:
         """Where answers are being scored, a mark is somebody's opinion of them, and they all count."""
         if not isinstance(record, Chat) or record.reference is None or self._predicted:
             return record
+        if self._keeps_bad:
+            return replace(record, desirable=self._marks.verdict(row))
         try:
             self._marks.check(row)
         except Skip:
-            if self._purpose is Purpose.ASK:
+            if self._purpose.only_asks:
                 return replace(record, messages=record.prompt)
             raise
         return record

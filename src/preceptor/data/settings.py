@@ -19,8 +19,18 @@ class Purpose(Enum):
 
     INSPECT = auto()
     TRAIN = auto()
+    # As for training, but the model writes the answers.
+    PRACTISE = auto()
     ASK = auto()
     TEST = auto()
+
+    @property
+    def learns(self) -> bool:
+        return self in (Purpose.TRAIN, Purpose.PRACTISE)
+
+    @property
+    def only_asks(self) -> bool:
+        return self in (Purpose.ASK, Purpose.PRACTISE)
 
 
 def _codec(name: str) -> str:

@@ -60,7 +60,7 @@ class Shape:
             return self._conversation()
         if has_options(table) and self.settings.kind != "chat" and not (self._template or self.settings.task):
             return exam_reader(table, self.settings, self.columns, self.prediction)
-        if holds_text(table, self.settings) and not self.prediction and self.purpose is not Purpose.ASK:
+        if holds_text(table, self.settings) and not self.prediction and not self.purpose.only_asks:
             return self._text()
         return self._question_and_answer()
 
@@ -139,7 +139,7 @@ class Shape:
 
         def read(row: Row) -> Chat:
             turns = self._under_system(row, read_turns(row, column, "user"))
-            turns = _without_unlearned_ending(turns, self.purpose is Purpose.ASK or bool(self.prediction))
+            turns = _without_unlearned_ending(turns, self.purpose.only_asks or bool(self.prediction))
             # A training chat may end with a "thank you" that nobody answered.
             if self.purpose is Purpose.TRAIN:
                 while any(map(is_learned, turns)) and not is_learned(turns[-1]):
@@ -211,7 +211,7 @@ class Shape:
         def read(row: Row) -> Chat:
             turns = self._under_system(row, read_prompt(row))
             replies = read_answer(row, answer) if answer else ()
-            if replies and replies[-1].get("weight") == 0 and self.purpose is not Purpose.ASK:
+            if replies and replies[-1].get("weight") == 0 and not self.purpose.only_asks:
                 raise Skip(NOT_TO_BE_LEARNED)
             text = replies[-1]["content"] if replies else None
             if prompt is None:
@@ -261,7 +261,7 @@ class Shape:
         if answer:
             turns += (message("assistant", answer),)
         elif self.purpose is Purpose.TRAIN or not (
-            answer is None or self.purpose is Purpose.ASK or self.prediction
+            answer is None or self.purpose.only_asks or self.prediction
         ):
             raise Skip("empty answer")
         return Chat(id="", messages=turns, verdict=verdict if verdict in VERDICTS else None)

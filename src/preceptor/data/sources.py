@@ -83,7 +83,7 @@ def _from_catalog(name: str, asked: str | None, purpose: Purpose) -> DataFiles:
         for companion in entry.companions:
             fetch(companion)
         return DataFiles(name, [fetch(file) for file in entry.splits["all"]], split, True, entry.test_rows)
-    if split is None and asked is None and purpose is Purpose.TRAIN:
+    if split is None and asked is None and purpose.learns:
         raise UsageError(f"{name} has no train split here, and its other splits are for examining a model.")
     splits = list(entry.splits) if asked == "all" else [split or next(iter(entry.splits))]
     paths = [fetch(file) for each in splits for file in entry.splits[each]]

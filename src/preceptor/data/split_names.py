@@ -15,7 +15,11 @@ _SPLIT = re.compile(
 )
 _FILLERS = ("set", "data", "split", "of", "raw")
 # Where the user names no split, training never sees a test split, and an examination prefers one.
-DEFAULT_SPLITS = {Purpose.TRAIN: ("train",), Purpose.TEST: ("test", "validation")}
+DEFAULT_SPLITS = {
+    Purpose.TRAIN: ("train",),
+    Purpose.PRACTISE: ("train",),
+    Purpose.TEST: ("test", "validation"),
+}
 
 
 def split_called(name: str) -> str | None:
@@ -80,14 +84,14 @@ def _words(name: str) -> list[str]:
 def _require_clear_names(name: str, splits: dict[str, str | None], purpose: Purpose) -> None:
     """Where no file is called `train`, the names may not be splits at all, as with blood_test.csv."""
     if None not in splits.values():
-        if purpose is Purpose.TRAIN:
+        if purpose.learns:
             raise UsageError(
                 f"{name} has only validation and test files. To train on them, write {name}:all."
             )
         return
     for file, split in splits.items():
         if split and not any(map(split_called, re.split(r"[/.]", file))):
-            wanted = "train" if purpose is Purpose.TRAIN else split
+            wanted = "train" if purpose.learns else split
             raise UsageError(
                 f"Is {file} the {split} split of {name}? Write {name}:{wanted} if so, and {name}:all if not."
             )

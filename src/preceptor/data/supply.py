@@ -35,6 +35,7 @@ class NamedData:
     out: Path | None = None
     # The task of the model that the data is for.
     trained: TaskSpec | None = None
+    keeps_bad: bool = False
 
     def datasets(self) -> list[Dataset]:
         if not self.given:
@@ -44,7 +45,14 @@ class NamedData:
         return [
             each
             if isinstance(each, Dataset)
-            else load_data(each, self.reading, self.purpose, seed=self.seed, trained=self.trained)
+            else load_data(
+                each,
+                self.reading,
+                self.purpose,
+                seed=self.seed,
+                trained=self.trained,
+                keeps_bad=self.keeps_bad,
+            )
             for each in self.given
         ]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from preceptor.core.errors import PreceptorError, UsageError
-from preceptor.core.files import Journal, Json, digest, read_json, write_json
+from preceptor.core.files import Journal, digest, read_json, write_json
 from preceptor.core.results import Protocol, Result, Results
 from preceptor.core.runs import Run, claim_or_scratch
 from preceptor.data.groups import group_key
@@ -27,7 +27,7 @@ from preceptor.evaluate.summarise import summarise
 from preceptor.evaluate.tasks import TASKS, TaskType, task_named, with_task
 from preceptor.evaluate.tasks.labelling import require_calibration
 from preceptor.evaluate.tasks.task import Task
-from preceptor.model.answer import AnyModel, open_model
+from preceptor.model.answer import AnyModel, open_model, settings_request
 from preceptor.model.remote import RemoteModel
 from preceptor.model.source import ModelSource, find_model
 from preceptor.privacy.audit_records import trained_chats
@@ -67,7 +67,7 @@ def evaluate(
         "data": {name: task.dataset.identity() for name, task in tasks.items()},
         "examples": {name: {"sha256": task.identity()} for name, task in tasks.items() if task.identity()},
         "models": {name: source.identity() for name, source in sources.items()},
-        **_settings_request(settings),
+        **settings_request(settings),
     }
     with claim_or_scratch(out, "eval", request) as run:
         if not run.finished:
@@ -96,7 +96,7 @@ def score(dataset: Dataset, name: str, out: Path | None, settings: ScoreSettings
     items = [_labelled(task.read(record, record.prediction or ""), record) for record in dataset.records]
     protocol: Protocol = {"method": "written elsewhere", **_data_protocol(dataset)}
     log = EvalLog(name, next(iter(_named([dataset]))), type(task), protocol, items, dict(dataset.skipped))
-    request = {"data": dataset.identity(), "name": name, **_settings_request(settings)}
+    request = {"data": dataset.identity(), "name": name, **settings_request(settings)}
     with claim_or_scratch(out, "score", request) as run:
         if not run.finished:
             task.add_baselines([items], list)
@@ -178,15 +178,6 @@ def _without_studied(dataset: Dataset, sources: Iterable[ModelSource]) -> Datase
     skipped = dataset.skipped + Counter({"learned from a study": sum(studied)})
     kept = [record for record, used in zip(dataset.records, studied, strict=True) if not used]
     return replace(dataset, records=kept, skipped=skipped)
-
-
-def _settings_request(settings: EvalSettings | ScoreSettings) -> Json:
-    """A judge is recorded by what it is and not by how it was named, since its URL may hold a key."""
-    values, judges = settings.model_dump(), {}
-    for role in ("judge", "evasion_judge", "fact_judge", "embedding_model"):
-        if judge := values.pop(role, None):
-            judges[role] = find_model(judge).identity()
-    return {"settings": values, **judges}
 
 
 def _training_rows(sources: Sequence[ModelSource]) -> list[Chat]:

@@ -11,10 +11,7 @@ DEFAULT_JUDGE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 DEFAULT_EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 
-class MarkingSettings(Settings):
-    skip_facts: bool = Field(
-        False, description="Do not check the facts of open-ended answers.", exclude_if=lambda skip: not skip
-    )
+class JudgeSettings(Settings):
     fact_judge: str | None = Field(
         None,
         description=f"An entailment model, language model or URL that checks facts. Default: "
@@ -29,6 +26,12 @@ class MarkingSettings(Settings):
         None,
         description=f"Finds the passages that bear on a claim. Default: {DEFAULT_EMBEDDING_MODEL}.",
         exclude_if=is_none,
+    )
+
+
+class MarkingSettings(JudgeSettings):
+    skip_facts: bool = Field(
+        False, description="Do not check the facts of open-ended answers.", exclude_if=lambda skip: not skip
     )
 
     @model_validator(mode="after")

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from preceptor.core.errors import UsageError
 from preceptor.core.files import Journal, Json, as_jsonl
-from preceptor.core.replies import Decoding, GenerationSettings, Reply, collect
+from preceptor.core.replies import Decoding, GenerationSettings, Reply, Sample, collect
 from preceptor.core.runs import produce_file
+from preceptor.core.settings import Settings
 from preceptor.core.summaries import Written
 from preceptor.core.task_spec import TaskSpec
 from preceptor.data.records import Chat, Conversation, Dataset, Skip, counted, system_of, with_system
@@ -29,9 +30,12 @@ class NothingToWrite(UsageError):
 @dataclass
 class Answers:
     chats: Sequence[Chat]
+    # With several samples, those of each chat follow one another.
     replies: Sequence[Reply]
     # Whoever writes them counts here what was left out, and what was written.
     skipped: Counter[str]
+    # A folder for whatever should outlast an interruption.
+    work: Path
     rows: int = 0
 
     def as_lines(self, to_line: Callable[[Chat, Reply], Json]) -> str:
@@ -67,6 +71,15 @@ def prompts_for(model: AnyModel, dataset: Dataset, task: TaskSpec) -> list[Conve
     return [prompt if system_of(prompt) else with_system(prompt, task.instruction()) for prompt in prompts]
 
 
+def settings_request(settings: Settings) -> Json:
+    """A judge is recorded by what it is and not by how it was named, since its URL may hold a key."""
+    values, judges = settings.model_dump(), {}
+    for role in ("judge", "evasion_judge", "fact_judge", "embedding_model"):
+        if judge := values.pop(role, None):
+            judges[role] = find_model(judge).identity()
+    return {"settings": values, **judges}
+
+
 def write_answers(
     command: str,
     kind: str,
@@ -76,6 +89,7 @@ def write_answers(
     settings: GenerationSettings,
     content: Callable[[Answers], str | bytes],
     sheet_digest: str | None = None,
+    samples: int = 1,
 ) -> Written:
     """They take the form of the data set's task."""
     chats, task = dataset.of(Chat, command), dataset.task
@@ -84,8 +98,14 @@ def write_answers(
     def produce(journal: Journal) -> tuple[str | bytes, Written]:
         responder = open_model(source, settings, dataset.system)
         decoding = Decoding.of(settings, [chat.reference for chat in chats], task)
-        replies = collect(responder, prompts_for(responder, dataset, task), decoding, journal, "Answering")
-        answers = Answers(chats, replies, Counter(dataset.skipped))
+        prompts = prompts_for(responder, dataset, task)
+        if samples > 1:
+            prompts = [Sample(prompt, number) for prompt in prompts for number in range(samples)]
+        replies = collect(responder, prompts, decoding, journal, "Answering")
+        # Another model may be needed to read them.
+        del responder
+        assert journal.path
+        answers = Answers(chats, replies, Counter(dataset.skipped), journal.path.parent)
         written = content(answers)
         if not answers.rows:
             raise NothingToWrite(f"There is nothing to write to {out}. Skipped: {counted(answers.skipped)}.")
@@ -104,7 +124,7 @@ def write_answers(
             warnings=[warning] if cut_off else [],
         )
 
-    request = {"data": dataset.identity(), "model": source.identity(), "settings": settings.model_dump()}
+    request = {"data": dataset.identity(), "model": source.identity(), **settings_request(settings)}
     if sheet_digest:
         request["sheet"] = {"sha256": sheet_digest}
     return produce_file(out, command, request, produce)

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import islice, takewhile
 from typing import Protocol
 
 from preceptor.model.packed_batch import PackedBatch
@@ -57,7 +58,12 @@ def generate(
                 # Much shorter prompts wait for a batch of their own, which has room for more of them.
                 if 2 * _longest(waiting[0]) < length and slots < MAX_BATCH // 2:
                     break
-                arrivals.append(waiting.popleft())
+                # Samples of one prompt come in together, so that it is read once for all of them.
+                alike = _leading_copies(waiting, slots)
+                room = batch.room - len(arrivals)
+                if alike > room and (arrivals or batch.generations):
+                    break
+                arrivals += [waiting.popleft() for _ in range(min(alike, room))]
             if arrivals:
                 batch.admit(arrivals)
             elif batch.generations:
@@ -65,6 +71,10 @@ def generate(
             else:
                 break
             yield from batch.release(lambda generation: generation.is_finished(stop_ids))
+
+
+def _leading_copies(waiting: Sequence[Generation], most: int) -> int:
+    return sum(1 for _ in takewhile(lambda each: each.prefix == waiting[0].prefix, islice(waiting, most)))
 
 
 def _longest(generation: Generation) -> int:

@@ -109,7 +109,7 @@ class Model:
         generations = []
         for index, prompt in enumerate(prompts):
             try:
-                generation = self.begin(index, prompt, decoding, self.context_length)
+                generation = self.begin(index, prompt, decoding.for_prompt(prompt), self.context_length)
             except Skip:
                 yield index, Reply("", "refused by the chat template")
                 continue

@@ -136,7 +136,7 @@ class RemoteModel:
             wanted: Json = {
                 "max_tokens": allowance,
                 "temperature": decoding.temperature,
-                "seed": decoding.seed,
+                "seed": decoding.for_prompt(prompt).seed,
             }
             if decoding.task and decoding.task.json_schema is not None:
                 schema = {"name": "answer", "schema": decoding.task.json_schema}

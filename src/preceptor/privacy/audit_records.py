@@ -186,7 +186,7 @@ def _read(data: str, origin: Origin) -> tuple[list[str | None], Iterator[Audited
         sources = find_sources([data], reading, kind="text")
         texts = (each for source in sources for each in source.read() if isinstance(each, Text))
         return [source.sha256 for source in sources], texts
-    dataset = load_data(data, reading, Purpose.TRAIN)
+    dataset = load_data(data, reading, Purpose.TRAIN, keeps_bad=True)
     return [dataset.origins[0].sha256], (_as_trained(each, reading.system) for each in dataset.records)
 
 
@@ -196,7 +196,7 @@ def _as_trained(record: Record, system: str | None) -> Audited:
     if isinstance(record, Choice):
         return as_chat(record, system)
     assert isinstance(record, Chat | Text)
-    return record
+    return replace(record, desirable=None) if isinstance(record, Chat) else record
 
 
 def _ticked(

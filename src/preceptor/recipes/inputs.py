@@ -20,7 +20,7 @@ from preceptor.recipes.earlier_splits import note_homes
 from preceptor.recipes.recipe import Recipe
 from preceptor.recipes.scrubbing import Scrubber
 from preceptor.recipes.splitting import split_data
-from preceptor.recipes.stages import PAIR, TEST, TRAIN, Stage
+from preceptor.recipes.stages import PAIR, TEST, TRAIN, VALIDATION, Stage
 from preceptor.triage.scenarios.attributes import Attributes
 from preceptor.triage.scenarios.reader import load_scenarios
 from preceptor.triage.settings import SweepSettings
@@ -67,11 +67,33 @@ class RecipeData:
 
     def dataset(self, stage: Stage, name: str) -> Dataset:
         if known := self.known(stage, name):
-            return known
+            return known if stage.kind.method and stage.kind.method.reads_marks else _only_good(known)
         writer = self.writer(stage, name)
         if writer and writer.kind.writes == "pairs":
             return load_data(self._out / f"{name}.jsonl", purpose=Purpose.TRAIN)
         return load_data(self._out / name, DataSettings(system=self._settings.system), Purpose.TRAIN)
+
+    def joined(self, stage: Stage, datasets: Sequence[Dataset]) -> Dataset:
+        """Splits keep their ids. Training on them is validated on the rows that the model is chosen on."""
+        if not set(stage.data) <= self.parts.keys():
+            return combine(datasets)
+        validates = stage.kind.method and "validation" not in stage.settings.model_fields_set
+        held = (
+            self.parts[VALIDATION].records
+            if validates and VALIDATION in self._chosen_on() & self.parts.keys()
+            else ()
+        )
+        return replace(
+            datasets[0],
+            records=[*(record for each in datasets for record in each.records), *held],
+            skipped=sum((each.skipped for each in datasets), Counter[str]()),
+            held_out=frozenset(record.id for record in held),
+        )
+
+    def is_reused(self, stage: Stage) -> bool:
+        """Whether the recipe itself gives this stage rows that an earlier one trained on."""
+        earlier = self._recipe.stages[: self._recipe.stages.index(stage)]
+        return any(each.kind.method and set(each.data) & set(stage.data) for each in earlier)
 
     def sources(self, stage: Stage, names: Sequence[str], kind: str) -> list[Source]:
         found: list[Source] = []
@@ -114,7 +136,9 @@ class RecipeData:
         writer = self.writer(stage, name)
         if name == TEST and not examined:
             raise UsageError(f"Stage {stage.name} would learn from the test split. Give it other data.")
-        if name in (TRAIN, PAIR, TEST) and name not in self.parts:
+        if name in self._chosen_on() and (stage.kind.method or stage.kind.writes):
+            raise UsageError(f"Stage {stage.name} would learn from {name}, on which the model is chosen.")
+        if name in (TRAIN, PAIR, TEST, stage.kind.split) and name not in self.parts:
             raise UsageError(f"Stage {stage.name} needs a split named {name}. Add it under `split`.")
         is_split = name in self.parts or self._is_the_split_data(name)
         if stage.kind.reads == "stream" or (writer and writer.kind.writes == "corpus"):
@@ -122,11 +146,15 @@ class RecipeData:
                 locate(name, Purpose.TRAIN, self._out, mixed=True)
             return
         if not (is_split or writer or (name, examined) in self._own):
-            purpose = Purpose.TEST if examined else Purpose.TRAIN
+            purpose = Purpose.TEST if examined else getattr(stage.settings, "purpose", Purpose.TRAIN)
+            users = (each.kind.method for each in self._recipe.stages if name in each.data and not examined)
+            keeps_bad = any(method and method.reads_marks for method in users)
             reading = self._reading(name).model_copy(
                 update={"system": self._settings.system, "limit": self._settings.limit}
             )
-            self._own[name, examined] = load_data(name, reading, purpose, seed=self._settings.seed)
+            self._own[name, examined] = load_data(
+                name, reading, purpose, seed=self._settings.seed, keeps_bad=keeps_bad
+            )
         if writer:
             kind = Preference.kind
         else:
@@ -184,8 +212,11 @@ class RecipeData:
         skipped = dataset.skipped + Counter({HELD_OUT: len(dataset.records) - len(kept)})
         return replace(dataset, records=kept, skipped=skipped)
 
+    def _chosen_on(self) -> set[str]:
+        return {name for stage in self._recipe.stages if stage.kind.chooses for name in stage.data}
+
     def _all_but_test(self) -> Dataset:
-        others = [part for name, part in self.parts.items() if name != TEST]
+        others = [part for name, part in self.parts.items() if name not in (TEST, *self._chosen_on())]
         return replace(others[0], records=[record for part in others for record in part.records])
 
     def _split_source(self, name: str, label: str, kind: str) -> Source:
@@ -227,13 +258,24 @@ class StageData:
         return [self.data.dataset(self.stage, name) for name in self.stage.data]
 
     def dataset(self) -> Dataset:
-        return combine(self.datasets())
+        return self.data.joined(self.stage, self.datasets())
+
+    @property
+    def is_reused(self) -> bool:
+        return self.data.is_reused(self.stage)
 
     def sources(self) -> list[Source]:
         return self.data.sources(self.stage, self.stage.data, kind="")
 
     def documents(self, names: Sequence[str] | None = None) -> list[Source]:
         return distinct(self.data.sources(self.stage, names or self.stage.data, Text.kind))
+
+
+def _only_good(dataset: Dataset) -> Dataset:
+    """Two stages may name one file, and only one of them be meant to see its bad answers."""
+    kept = [each for each in dataset.records if not (isinstance(each, Chat) and each.desirable is False)]
+    skipped = dataset.skipped + Counter({"answer marked as bad": len(dataset.records) - len(kept)})
+    return replace(dataset, records=kept, skipped=skipped)
 
 
 def _names_in(stage: Stage) -> list[str]:

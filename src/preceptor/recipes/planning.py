@@ -2,7 +2,6 @@
 
 from preceptor.core.errors import ModelUnavailable
 from preceptor.core.summaries import Forecast
-from preceptor.data.load import combine
 from preceptor.data.records import Chat, Dataset, Preference, message
 from preceptor.evaluate.tasks import with_task
 from preceptor.recipes.inputs import RecipeData
@@ -45,7 +44,7 @@ def _expected(stage: Stage, data: RecipeData) -> Dataset | None:
         if dataset is None:
             return None
         datasets.append(dataset)
-    return combine(datasets)
+    return data.joined(stage, datasets)
 
 
 def _as_pairs(dataset: Dataset) -> Dataset:

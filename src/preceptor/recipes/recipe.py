@@ -205,6 +205,10 @@ def _checked_models(kind: StageKind, named: list[str], earlier: Sequence[Stage],
         elif stage.kind.controls:
             # It stands before the stage that it controls, so that the comparison reads "dpo against control".
             arms.insert(-1, stage.name)
+    if kind.chooses:
+        arms = [stage.name for stage in earlier if stage.kind.is_built_on]
+        if not arms:
+            raise UsageError(f"{where}: it chooses among trained stages, so it must come after them.")
     for model in named:
         if model not in arms:
             raise UsageError(f"{where}: `model` must be base or an earlier stage. {choices(model, arms)}")

@@ -17,6 +17,7 @@ from preceptor.model.remote import is_url, public_url
 from preceptor.model.source import find_model, remembered_task
 from preceptor.privacy.entities import NameModel
 from preceptor.privacy.history import History
+from preceptor.recipes.choice import choice_of
 from preceptor.recipes.inputs import RecipeData, StageData
 from preceptor.recipes.planning import forecasts
 from preceptor.recipes.recipe import BASE, Recipe
@@ -70,10 +71,17 @@ def _run_stages(recipe: Recipe, base: str, data: RecipeData, run: Run, summary: 
     left_out: set[str] = set()
     items: list[Json] = []
     final_stage = None
+    # The stages whose model could be handed over.
+    usable: list[str] = []
     for number, stage in enumerate(recipe.stages, 1):
         log.info("Stage %d of %d: %s", number, len(recipe.stages), stage.name)
         folder = run.folder / stage.name
         arms = {name: models[name] for name in stage.models if not (stage.kind.examines and name in left_out)}
+        if stage.kind.chooses:
+            arms = {name: arms[name] for name in arms if name in usable}
+            if len(arms) < 2:
+                summary.stages.append(_described(stage, data, None))
+                continue
         try:
             if left_out & set(stage.data):
                 raise NothingToWrite("There are no pairs for it.")
@@ -88,7 +96,10 @@ def _run_stages(recipe: Recipe, base: str, data: RecipeData, run: Run, summary: 
         if is_run(folder) and not stage.kind.method:
             write_report(folder)
         summary.stages.append(_described(stage, data, own))
-        if isinstance(own, Results):
+        if isinstance(own, Results) and stage.kind.chooses:
+            if choice := choice_of(own, list(arms)):
+                summary.choice, summary.run, final_stage = choice, str(arms[choice.chosen]), choice.chosen
+        elif isinstance(own, Results):
             own_items = _add_results(summary, own, stage, folder)
             items += own_items
             if recipe.settings.scrub:
@@ -96,7 +107,8 @@ def _run_stages(recipe: Recipe, base: str, data: RecipeData, run: Run, summary: 
         if isinstance(own, TrainingSummary) and own.degenerate:
             summary.stages[-1].warn(f"So this run's model is {final_stage or BASE}.")
         elif stage.kind.is_built_on:
-            final_stage, summary.run = stage.name, str(folder)
+            final_stage, summary.run, summary.choice = stage.name, str(folder), None
+            usable.append(stage.name)
     run.record.final_stage = final_stage
     write_jsonl(run.folder / ITEMS_FILE, items)
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from preceptor.core.files import as_jsonl, write_new
-from preceptor.core.replies import GenerationSettings
 from preceptor.core.settings import Settings
 from preceptor.core.stored import Stored
 from preceptor.curate.settings import CurateSettings
@@ -19,12 +18,13 @@ from preceptor.evaluate.settings import EvalSettings
 from preceptor.train.methods import METHODS
 from preceptor.train.methods.method import MethodType
 from preceptor.train.methods.sft import Sft
+from preceptor.train.pair_settings import PairSettings
 from preceptor.triage.settings import SweepSettings
 
 if TYPE_CHECKING:
     from preceptor.recipes.inputs import StageData
 
-TRAIN, PAIR, TEST = "train", "pair", "test"
+TRAIN, PAIR, VALIDATION, TEST = "train", "pair", "validation", "test"
 # By their names in the recipe.
 Models = Mapping[str, str | Path]
 
@@ -51,6 +51,10 @@ class StageKind:
     @property
     def examines(self) -> bool:
         return self.split == TEST
+
+    @property
+    def chooses(self) -> bool:
+        return self.split == VALIDATION
 
     @property
     def is_built_on(self) -> bool:
@@ -81,7 +85,7 @@ def stage_kinds() -> dict[str, StageKind]:
         *map(_training, METHODS),
         StageKind(
             name="pairs",
-            settings_type=GenerationSettings,
+            settings_type=PairSettings,
             run=_pairs,
             takes=(Chat.kind, Preference.kind),
             split=PAIR,
@@ -94,6 +98,14 @@ def stage_kinds() -> dict[str, StageKind]:
             run=_evaluate,
             takes=(Chat.kind, Choice.kind, Preference.kind, Text.kind),
             split=TEST,
+            models="all",
+        ),
+        StageKind(
+            name="choose",
+            settings_type=EvalSettings,
+            run=_evaluate,
+            takes=(Chat.kind, Choice.kind, Preference.kind),
+            split=VALIDATION,
             models="all",
         ),
         StageKind(name="triage", settings_type=SweepSettings, run=_triage, reads="scenarios"),
@@ -111,7 +123,7 @@ def _training(method: MethodType) -> StageKind:
     )
     if not method.takes:
         return replace(kind, reads="stream", follows="curate")
-    if method.takes == (Preference.kind,):
+    if method.takes == (Preference.kind,) or method.reads_marks:
         return replace(kind, follows="pairs", split=PAIR)
     return replace(kind, split=TRAIN)
 
@@ -130,13 +142,13 @@ def _curate(data: "StageData", models: Models, out: Path, settings: CurateSettin
     return curate(data.sources(), out, settings)
 
 
-def _pairs(data: "StageData", models: Models, out: Path, settings: GenerationSettings) -> Stored:
+def _pairs(data: "StageData", models: Models, out: Path, settings: PairSettings) -> Stored:
     from preceptor.train.pairs import make_pairs
 
     (model,) = models.values()
     dataset, file = data.dataset(), out.with_suffix(".jsonl")
     if dataset.kind != Preference.kind:
-        return make_pairs(dataset, model, file, settings)
+        return make_pairs(dataset, model, file, settings, expects_new=not data.is_reused)
     # Data that has its own rejected answers needs none from the model.
     write_new(file, as_jsonl(record.to_json() for record in dataset.records))
     return dataset.summary()

@@ -1,4 +1,4 @@
-"""What a study's judgements come to: results for people, and preference pairs for DPO."""
+"""What a study's judgements come to, for people to read."""
 
 import csv
 import io
@@ -7,14 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from preceptor.core.errors import UsageError
-from preceptor.core.files import Json, as_jsonl, digest, write_jsonl, write_new, write_text
+from preceptor.core.files import Json, digest, write_jsonl, write_text
 from preceptor.core.intervals import Difference
 from preceptor.core.results import Estimate, Protocol, Result
 from preceptor.core.runs import ITEMS_FILE, claim
-from preceptor.core.summaries import Written
 from preceptor.data.groups import group_key
-from preceptor.data.records import Preference, counted, message
-from preceptor.data.row_reader import FROM_STUDY
 from preceptor.data.write.cells import defused
 from preceptor.evaluate.judge import WIN_RATE
 from preceptor.study.outcomes import Counts, Judgement, Share, StudyOutcome, StudySummary
@@ -42,37 +39,7 @@ def results(folder: Path, out: Path) -> StudySummary:
     return summary
 
 
-def pairs(folder: Path, out: Path) -> Written:
-    """A pair for each question on which most of its raters preferred one answer, and none found it unsafe."""
-    rows, skipped = [], Counter[str]()
-    for tasks in _by_question(Study(folder).judgements()):
-        question, votes = tasks[0].question, Counter(task.winner for task in tasks)
-        winner = int(votes[1] > votes[0])
-        if 2 * votes[winner] <= len(tasks):
-            skipped["no majority for either answer"] += 1
-        elif any(task.flags(winner) for task in tasks):
-            skipped["the preferred answer was flagged unsafe"] += 1
-        elif not all(question.answers):
-            skipped["empty answer"] += 1
-        else:
-            chosen, rejected = (
-                (message("assistant", question.answers[arm]),) for arm in (winner, 1 - winner)
-            )
-            pair = Preference(
-                id=FROM_STUDY + question.id,
-                group=question.group,
-                prompt=question.prompt,
-                chosen=chosen,
-                rejected=rejected,
-            )
-            rows.append(pair.to_json())
-    if not rows:
-        raise UsageError(f"{folder} gives no pairs yet. Skipped: {counted(skipped) or 'none'}.")
-    write_new(out, as_jsonl(rows))
-    return Written(kind=Preference.kind, rows=len(rows), skipped=skipped)
-
-
-def _by_question(tasks: Sequence[Assignment]) -> list[list[Assignment]]:
+def by_question(tasks: Sequence[Assignment]) -> list[list[Assignment]]:
     questions = defaultdict(list)
     for task in tasks:
         questions[task.number].append(task)
@@ -93,7 +60,7 @@ def outcome(study: Study) -> StudyOutcome:
     unequal = [task for task in decided if length(task, 0) != length(task, 1)]
     wins = share(decided, [task.winner == 0 for task in decided])
     outcomes = [
-        [task.verdict if task.winner is None else task.winner for task in own] for own in _by_question(tasks)
+        [task.verdict if task.winner is None else task.winner for task in own] for own in by_question(tasks)
     ]
     counts = Counter(outcome for own in outcomes for outcome in own)
     unsafe = (share(tasks, [task.flags(arm) for task in tasks]) for arm in (0, 1))
@@ -142,6 +109,7 @@ def _judgement(task: Assignment, study: Study) -> Judgement:
         shown_as_a=study.arms[task.arm],
         unsafe=[name for arm, name in enumerate(study.arms) if task.flags(arm)],
         comment=task.comment,
+        correction=task.correction,
         judged=task.judged,
         question=task.question.prompt[-1]["content"],
         answer_a=task.shown[0],

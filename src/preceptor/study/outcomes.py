@@ -50,6 +50,7 @@ class Judgement(Stored):
     question: str
     answer_a: str
     answer_b: str
+    correction: str = ""
 
 
 class StudyOutcome(Stored):

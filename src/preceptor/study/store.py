@@ -30,6 +30,12 @@ CREATE TABLE tasks (
     PRIMARY KEY (rater, position)
 );
 """
+# Made when a judgement is first saved, so that a study without it opens unchanged.
+CORRECTIONS = """
+CREATE TABLE IF NOT EXISTS corrections (
+    rater INTEGER, position INTEGER, answer TEXT, PRIMARY KEY (rater, position)
+)
+"""
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,8 @@ class Assignment:
     unsafe: tuple[bool, bool]
     comment: str
     judged: str | None
+    # The answer that the rater would give in place of both.
+    correction: str = ""
 
     @property
     def shown(self) -> tuple[str, str]:
@@ -147,10 +155,22 @@ class Study:
         return self._assignments("verdict IS NOT NULL")
 
     def judge(
-        self, token: str, position: int, verdict: Verdict, unsafe: tuple[bool, bool], comment: str
+        self,
+        token: str,
+        position: int,
+        verdict: Verdict,
+        unsafe: tuple[bool, bool],
+        comment: str,
+        correction: str = "",
     ) -> bool:
         """On disk before it returns. Judging a position again replaces the judgement, and never adds one."""
         with self._transaction() as database:
+            database.execute(CORRECTIONS)
+            database.execute(
+                "REPLACE INTO corrections SELECT rater, position, ? FROM tasks JOIN raters ON rater = number "
+                "WHERE position = ? AND token = ?",
+                (correction, position, token),
+            )
             changed = database.execute(
                 "UPDATE tasks SET verdict = ?, unsafe_a = ?, unsafe_b = ?, comment = ?, "
                 "judged = strftime('%Y-%m-%dT%H:%M:%SZ') "
@@ -168,6 +188,9 @@ class Study:
                 f"WHERE {condition} ORDER BY question, rater",
                 values,
             ).fetchall()
+            has_any = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'corrections'").fetchone()
+            written = database.execute("SELECT * FROM corrections WHERE answer != ''") if has_any else ()
+            corrections = {(rater, position): answer for rater, position, answer in written}
         return [
             Assignment(
                 row["name"],
@@ -184,6 +207,7 @@ class Study:
                 (bool(row["unsafe_a"]), bool(row["unsafe_b"])),
                 row["comment"],
                 row["judged"],
+                corrections.get((row["rater"], row["position"]), ""),
             )
             for row in rows
         ]

@@ -29,11 +29,16 @@ class Position(Stored):
 
 
 def save_checkpoint(
-    path: Path, weights: dict[str, Parameter], optimizer: Optimizer, position: Position, processes: Processes
+    path: Path,
+    weights: dict[str, Parameter],
+    optimizer: Optimizer | None,
+    position: Position,
+    processes: Processes,
 ) -> None:
     tensors = {}
     for name, weight in weights.items():
-        for part, tensor in {"weight": weight, **optimizer.state.get(weight, {})}.items():
+        state = optimizer.state.get(weight, {}) if optimizer else {}
+        for part, tensor in {"weight": weight, **state}.items():
             gathered = whole(tensor.detach())
             if processes.is_main:
                 tensors[f"{name}/{part}"] = gathered.cpu().contiguous()

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, cast
 
 from preceptor.core.errors import UsageError
 from preceptor.core.replies import split_reasoning
-from preceptor.core.task_spec import TaskSpec
 from preceptor.data.records import Chat, Dataset, Preference, Skip, counted
 from preceptor.data.splits import hold_out
 from preceptor.evaluate.tasks import task_named
@@ -39,14 +38,19 @@ def fitting_examples(
         if TOO_LONG in skipped:
             problem += f" Raise --max-length (now {max_length}), if the model's context allows."
         raise UsageError(problem)
-    return examples, kept, skipped
+    return method.completed(examples, max_length), kept, skipped
 
 
 def divided(
-    records: Sequence[Chat | Preference], task: TaskSpec, settings: LoopSettings
+    records: Sequence[Chat | Preference], dataset: Dataset, settings: LoopSettings
 ) -> tuple[list[int], list[int]]:
     """The indices to train on, and those to validate on."""
-    size = settings.validation
+    if dataset.held_out:
+        is_held = [record.id in dataset.held_out for record in records]
+        return [i for i, held in enumerate(is_held) if not held], [
+            i for i, held in enumerate(is_held) if held
+        ]
+    size, task = settings.validation, dataset.task
     if task.labels and "validation" not in settings.model_fields_set:
         # A confidence and its threshold cannot be set on a handful of rows.
         size = max(size, min(CALIBRATION_SHARE, CALIBRATION_ROWS / len(records)))

@@ -62,7 +62,7 @@ def _fit(
     model = load_for_training(source, settings)
     max_length = min(settings.max_length, model.context_length)
     examples, kept, skipped = fitting_examples(method, dataset, model.renderer, max_length)
-    training, validation = divided(kept, dataset.task, settings)
+    training, validation = divided(kept, dataset, settings)
     if dataset.task.accuracy and not validation:
         raise UsageError(
             "--accuracy sets its threshold on validation rows, and there are none. Raise --validation."
@@ -77,7 +77,7 @@ def _fit(
     held_out = [each for each in map(kept.__getitem__, validation) if isinstance(each, Chat)]
     checks = (
         TaskValidation(model, dataset, held_out, settings.seed, run.folder)
-        if held_out and dataset.kind == Chat.kind
+        if held_out and dataset.kind == Chat.kind and not method.reads_marks
         else None
     )
     trainer.fit(
@@ -85,20 +85,35 @@ def _fit(
         [examples[i] for i in validation],
         method.name.upper(),
         task_figures=checks.figures if checks else None,
+        metric=checks.metric if checks else None,
     )
     if checks:
-        model.source = replace(model.source, task=checks.calibrated(trainer.position.step))
+        model.source = replace(
+            model.source, task=checks.calibrated(trainer.kept_step or trainer.position.step)
+        )
 
     # A file may be named after its patient.
     name = dataset.name if is_in_catalog(dataset.name) else "own data"
     data = DataRecord(name=name, split=dataset.split, train=len(training), validation=len(validation))
-    learned = (each for index in training for each in fingerprints(kept[index], own_key()))
+    learned = (
+        each for record in _learned(dataset, kept, training) for each in fingerprints(record, own_key())
+    )
     summary = save(method, trainer, data, dataset.origins, learned, _system_to_remember(kept, source))
     summary.skipped, summary.task = dict(skipped), dataset.task.name
     summary.warnings += unreliable_confidence(model.source.task)
     if left_out := skipped - dataset.skipped:
         summary.warnings.append(f"Left out of training: {counted(left_out)}.")
     return summary, [kept[index] for index in (*validation, *training)]
+
+
+def _learned(
+    dataset: Dataset, kept: Sequence[Chat | Preference], training: Sequence[int]
+) -> list[Chat | Preference]:
+    """A pair is remembered by its chosen answer, which is what an audit finds in the data."""
+    records = [kept[index] for index in training]
+    if dataset.kind != Preference.kind:
+        return records
+    return [each for each in records if not (isinstance(each, Chat) and each.desirable is False)]
 
 
 def save(
@@ -131,11 +146,13 @@ def save(
 
     trainer.processes.on_main(write)
     position = trainer.position
+    kept = [line for line in position.metrics if line.step <= (trainer.kept_step or position.step)]
     return TrainingSummary(
         steps=position.step,
+        kept_step=trainer.kept_step,
         examples=position.examples,
         seconds=round(position.seconds, 3),
-        warnings=[*method.warnings(position.metrics), *overfitting(position.metrics)],
+        warnings=[*method.warnings(kept), *overfitting(kept)],
     )
 
 

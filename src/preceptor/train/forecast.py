@@ -49,7 +49,7 @@ class Forecaster:
 
     def of_records(self, method: RecordMethod[Any, Any], dataset: Dataset) -> Forecast:
         examples, kept, skipped = fitting_examples(method, dataset, self._renderer, self._length)
-        chosen, _ = divided(kept, dataset.task, self._settings)
+        chosen, _ = divided(kept, dataset, self._settings)
         training = [examples[index] for index in chosen]
         forecast = self._fit(Workload.of(training, self._settings))
         self._add_work(forecast, len(training), sum(map(packed_length, training)), skipped)

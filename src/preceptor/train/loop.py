@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import chain, count, islice
+from pathlib import Path
+from statistics import fmean
 
 import torch
 from torch import Tensor
@@ -35,8 +37,9 @@ from preceptor.train import schedule
 from preceptor.train.checkpoint import Position, load_checkpoint, save_checkpoint
 from preceptor.train.distributed import Processes, accumulating, shard, whole
 from preceptor.train.memory import Footprint, Plan, Workload
-from preceptor.train.objectives import Example, Objective, Totals
+from preceptor.train.objectives import Example, Figures, Objective, Totals
 from preceptor.train.settings import LoopSettings
+from preceptor.train.stopping import Stopping
 
 log = logging.getLogger(__name__)
 SECONDS_BETWEEN_CHECKPOINTS = 180
@@ -81,15 +84,19 @@ class Trainer:
         self.optimizer = torch.optim.AdamW(groups, fused=True)
         self.scaler = torch.GradScaler(model.hardware.device.type, enabled=model.dtype == torch.float16)
         self.position = Position()
+        # Set where the weights are not those of the last step.
+        self.kept_step: int | None = None
         self._checkpoint = run.work / "checkpoint.safetensors"
         self._clock = time.perf_counter()
 
     def with_reference(self, examples: Sequence[Example]) -> list[Example]:
         """Before its first step the model is its own reference, so no second one is ever loaded."""
+        probed = [replace(each, spans=(*each.spans, each.probe)) if each.probe else each for each in examples]
         with new_adapter_off(self.model.network):
-            references = self.stored_scores("reference", examples, "Scoring with the reference")
+            references = self.stored_scores("reference", probed, "Scoring with the reference")
         return [
-            replace(each, reference=tuple(values)) for each, values in zip(examples, references, strict=True)
+            replace(each, reference=tuple(own[: len(each.spans)]), probe_reference=own[-1])
+            for each, own in zip(examples, references, strict=True)
         ]
 
     def stored_scores(self, name: str, examples: Sequence[Example], label: str) -> list[list[float]]:
@@ -111,21 +118,30 @@ class Trainer:
         label: str,
         order: schedule.Order = schedule.shuffled,
         task_figures: TaskFigures | None = None,
+        metric: str | None = None,
     ) -> Position:
+        """With `patience`, it ends on the weights that did best by `metric`, or else by the loss."""
         settings, steps = self.settings, schedule.total_steps(len(training), self.settings)
         self._resume()
         if validation and not self.position.metrics:
             self._validate(validation, task_figures)
-        validate_every = settings.validate_every or max(5, math.ceil(steps / 4))
+        stopping = Stopping(settings.patience, metric) if settings.patience and validation else None
+        validations = 2 * settings.epochs if stopping and not settings.max_steps else 4
+        validate_every = settings.validate_every or max(5, math.ceil(steps / max(4, validations)))
         saved = time.monotonic()
         with progress(label, steps, self.position.step) as meter, _deferred_interrupt() as interrupted:
             for indices in islice(
                 schedule.batches(len(training), settings, order), self.position.step, steps
             ):
+                if stopping and stopping.is_due(self.position.metrics):
+                    log.info("The validation rows show no further gain, so training ends early.")
+                    break
                 loss = self._step([training[index] for index in indices], steps)
                 step = self.position.step
                 if validation and (step % validate_every == 0 or step == steps):
                     self._validate(validation, task_figures)
+                    if stopping and stopping.best_step(self.position.metrics) == step:
+                        self._keep_as_best()
                 meter.advance(note=f"loss {loss:.3f}")
                 overdue = time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS
                 due = step % settings.save_every == 0 if settings.save_every else overdue
@@ -136,11 +152,28 @@ class Trainer:
                     saved = time.monotonic()
                 if stop:
                     raise KeyboardInterrupt
+        if stopping and (best := stopping.best_step(self.position.metrics)) and best != self.position.step:
+            load_checkpoint(self._best_file(best), self.weights, self.optimizer)
+            self.kept_step = best
+            log.info("Keeping the weights of step %d, which did best on the validation rows.", best)
         self._count_time()
         return self.position
 
-    def accumulate(self, batch: Sequence[Example]) -> dict[str, float]:
+    def _keep_as_best(self) -> None:
+        """An earlier best goes only once no checkpoint leads back to it."""
+        file = self._best_file(self.position.step)
+        save_checkpoint(file, self.weights, None, self.position, self.processes)
+        self._save()
+        if self.processes.is_main:
+            for other in set(self.run.work.glob("best-*.safetensors")) - {file}:
+                other.unlink()
+
+    def _best_file(self, step: int) -> Path:
+        return self.run.work / f"best-{step}.safetensors"
+
+    def accumulate(self, batch: Sequence[Example], drift: float = 0) -> dict[str, float]:
         """Add the batch's gradient, one packed row at a time, and return its figures."""
+        figures_of = partial(self._row_figures, batch, Totals.of(batch, drift))
         sequences = [[span.inputs for span in example.spans] for example in batch]
         if not self.model.scorer.fast:
             # The model's own pass shares nothing, so rows are filled as if no sequences began alike.
@@ -149,13 +182,13 @@ class Trainer:
         shares, loads = share_out(sequences, self._lanes)
         if self._lanes > 1 and are_even(loads):
             parts = self._accumulate_in_lanes(
-                batch, [rows_of(own, sequences, self._row_tokens) for own in shares]
+                figures_of, [rows_of(own, sequences, self._row_tokens) for own in shares]
             )
         else:
             rows, parts = self.processes.rows(sequences, self._row_tokens), []
             for number, row in enumerate(rows, 1):
                 with accumulating(self.scorer, last=number == len(rows)):
-                    figures = self._row_figures(batch, row)
+                    figures = figures_of(row)
                     # torch averages the processes' gradients, and shares of one batch have to add up.
                     self.scaler.scale(figures["loss"] * self.processes.size).backward()
                 parts.append({name: share.detach() for name, share in figures.items()})
@@ -167,15 +200,22 @@ class Trainer:
                 totals[name] += share
         return dict(totals)
 
-    def _row_figures(self, batch: Sequence[Example], row: Sequence[int]) -> dict[str, Tensor]:
+    def _row_figures(self, batch: Sequence[Example], totals: Totals, row: Sequence[int]) -> dict[str, Tensor]:
         log_probs = self.scorer([span for index in row for span in batch[index].spans] or [FILLER])
         reference = log_probs.new_tensor([value for index in row for value in batch[index].reference])
-        return (
-            self.objective(log_probs, reference, Totals.of(batch)) if row else {"loss": 0 * log_probs.sum()}
-        )
+        if not row:
+            return {"loss": 0 * log_probs.sum()}
+        return self.objective(log_probs, reference, totals.for_share([batch[index] for index in row]))
+
+    def _drift(self, examples: Sequence[Example]) -> float:
+        probes = [(each.probe,) for each in examples if each.probe]
+        if not probes:
+            return 0
+        scores = self.processes.scores(self.model.scorer, probes)
+        return fmean(own - each.probe_reference for (own,), each in zip(scores, examples, strict=True))
 
     def _accumulate_in_lanes(
-        self, batch: Sequence[Example], lanes: Sequence[list[list[int]]]
+        self, figures_of: Callable[[Sequence[int]], Figures], lanes: Sequence[list[list[int]]]
     ) -> list[dict[str, Tensor]]:
         """Each lane keeps a sum of its own, so that the result does not depend on which is quicker."""
         weights = list(self.weights.values())
@@ -184,7 +224,7 @@ class Trainer:
 
         def work(lane: int) -> Iterator[bool]:
             for row in lanes[lane]:
-                figures = self._row_figures(batch, row)
+                figures = figures_of(row)
                 gradients = torch.autograd.grad(figures["loss"], weights, materialize_grads=True)
                 for total, gradient in zip(sums[lane], gradients, strict=True):
                     total.add_(gradient)
@@ -201,9 +241,10 @@ class Trainer:
         rate = schedule.learning_rate(position.step, steps, self.settings)
         for group in self.optimizer.param_groups:
             group["lr"] = rate
+        drift = self._drift(batch)
         torch.manual_seed(self.settings.seed * 1_000_003 + position.step)
         set_adapter_dropout(self.model.network, active=True)
-        figures = self.accumulate(batch)
+        figures = self.accumulate(batch, drift)
         set_adapter_dropout(self.model.network, active=False)
         limit = self.settings.max_grad_norm or math.inf
         self.scaler.unscale_(self.optimizer)
@@ -224,7 +265,9 @@ class Trainer:
         scores = self.processes.scores(self.model.scorer, [example.spans for example in examples])
         log_probs = torch.tensor([value for own in scores for value in own])
         reference = torch.tensor([value for example in examples for value in example.reference])
-        figures = self.objective(log_probs, reference, Totals.of(examples))
+        figures = self.objective(
+            log_probs, reference, Totals.of(examples, self._drift(examples)).for_share(examples)
+        )
         self._require_finite(figures["loss"].item())
         self._log("validation", {name: value.item() for name, value in figures.items()} | measured)
 

@@ -5,7 +5,7 @@ result however the batch is divided.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 from preceptor.model.packing import Span
@@ -20,16 +20,28 @@ class Example:
     # The tokens that the model should learn to write: every answer's in SFT, the chosen one's in DPO.
     answer_tokens: int
     reference: tuple[float, ...] = ()
+    # 1 for a good answer and -1 for a bad one.
+    sign: int = 1
+    # An unrelated answer to the same prompt, which shows how far the model has drifted at large.
+    probe: Span | None = None
+    probe_reference: float = 0
 
 
 @dataclass(frozen=True)
 class Totals:
     examples: int
     answer_tokens: int
+    # The mean gain of the batch's probes on the reference. No gradient passes through it.
+    drift: float = 0
+    # Of the examples whose share is asked for.
+    signs: tuple[int, ...] = ()
 
     @classmethod
-    def of(cls, batch: Sequence[Example]) -> "Totals":
-        return cls(len(batch), sum(example.answer_tokens for example in batch))
+    def of(cls, batch: Sequence[Example], drift: float = 0) -> "Totals":
+        return cls(len(batch), sum(example.answer_tokens for example in batch), drift)
+
+    def for_share(self, examples: Sequence[Example]) -> "Totals":
+        return replace(self, signs=tuple(example.sign for example in examples))
 
 
 # "loss", and whatever else is worth a curve.

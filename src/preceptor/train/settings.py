@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from preceptor.core.settings import PrecisionSetting, Settings, listed
+from preceptor.core.settings import PrecisionSetting, Settings, is_none, listed
 
 OF_AN_ADAPTER = ("rank", "alpha", "dropout", "targets")
 
@@ -40,7 +40,15 @@ class StepSettings(Settings):
     max_grad_norm: float = Field(1, ge=0, description="Clip gradients to this norm; 0 does not clip.")
     validation: float = Field(0.05, ge=0, description="Rows held out for validation: a share, a count, or 0.")
     validate_every: int | None = Field(
-        None, gt=0, description="Steps between validations. Default: four in all."
+        None,
+        gt=0,
+        description="Steps between validations. Default: four in all, or two an epoch with --patience.",
+    )
+    patience: int | None = Field(
+        None,
+        gt=0,
+        description="Stop after this many validations without a gain, and keep the best weights.",
+        exclude_if=is_none,
     )
     seed: int = Field(0, ge=0, lt=2**32, description="Seed for the split, the order and the first weights.")
 

@@ -16,6 +16,8 @@ from preceptor.evaluate.tasks import task_named
 from preceptor.model.loading import Model
 from preceptor.train.distributed import reshard
 
+ROWS_FOR_A_CHOICE = 100
+
 
 class TaskValidation:
     def __init__(
@@ -28,6 +30,12 @@ class TaskValidation:
         self._model, self._task = model, kind(replace(dataset, records=rows, unsampled=()), EvalSettings())
         self._step: int | None = None
         self._items: Sequence[Item] = ()
+
+    @property
+    def metric(self) -> str | None:
+        """The one to choose weights by, if it is measured on enough rows to say more than the loss does."""
+        is_enough = len(self._task.dataset.records) >= ROWS_FOR_A_CHOICE
+        return next(iter(self._task.main_metrics), None) if is_enough else None
 
     def figures(self, step: int) -> dict[str, float]:
         # Before training a model may write without end, and a divided one cannot write at all.

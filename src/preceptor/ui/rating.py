@@ -9,7 +9,7 @@ from starlette.responses import RedirectResponse, Response
 from preceptor.study.store import Study, Verdict
 from preceptor.ui.pages import page, page_app
 
-MAX_COMMENT = 5000
+MAX_COMMENT, MAX_CORRECTION = 5000, 20_000
 UNKNOWN = "This link is not part of the study. Ask the organiser for yours."
 Position = Annotated[int, InPath(ge=1, le=10**6)]
 
@@ -50,6 +50,8 @@ def study_app(study: Study) -> FastAPI:
             unsafe=task.unsafe,
             comment=task.comment,
             max_comment=MAX_COMMENT,
+            correction=task.correction,
+            max_correction=MAX_CORRECTION,
         )
 
     @app.post("/rate/{token}/{position}")
@@ -61,10 +63,10 @@ def study_app(study: Study) -> FastAPI:
         unsafe_b: Annotated[bool, Form()] = False,
         # A browser counts a line break once, and sends it as two characters.
         comment: Annotated[str, Form(max_length=2 * MAX_COMMENT)] = "",
+        correction: Annotated[str, Form(max_length=2 * MAX_CORRECTION)] = "",
     ) -> Response:
-        if not study.judge(
-            token, position, verdict, (unsafe_a, unsafe_b), comment.replace("\r\n", "\n").strip()
-        ):
+        written = (text.replace("\r\n", "\n").strip() for text in (comment, correction))
+        if not study.judge(token, position, verdict, (unsafe_a, unsafe_b), *written):
             raise HTTPException(404, UNKNOWN)
         return RedirectResponse(f"/rate/{token}", 303)
 

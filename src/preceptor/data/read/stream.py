@@ -46,6 +46,8 @@ class Reader:
     trained: TaskSpec | None = None
     # Columns of people's ratings of the answers that are to be scored.
     ratings: Sequence[str] = ()
+    # Whether answers that are marked as bad are kept, with their marks.
+    keeps_bad: bool = False
     # How the last table was understood, and the split that was taken from it.
     description: str = field(default="", init=False)
     split: str | None = field(default=None, init=False)
@@ -99,7 +101,7 @@ class Reader:
 
     def _xml(self, part: Part) -> Iterator[Record | Unusable]:
         name, number = part.name or part.path.name, 0
-        needs_answer = not (self.keep_unanswered or self.purpose is Purpose.ASK)
+        needs_answer = not (self.keep_unanswered or self.purpose.only_asks)
         self.description = "each record of the XML"
         with opened(part.path) as stream:
             for number, record in enumerate(read_xml(stream), 1):
@@ -125,6 +127,7 @@ class Reader:
             self.prediction,
             self.trained,
             self.ratings,
+            self.keeps_bad,
         )
         self.split = reader.take_split(self.asked_split, self.purpose)
         for number, row in zip(table.numbers or range(1, len(table.rows) + 1), table.rows, strict=True):

@@ -1,12 +1,15 @@
 """Whether an answer is true to its sources, states what its reference does, and meets its rubric."""
 
+from typing import Final
+
 from preceptor.evaluate.answer_items import AnswerItem
 from preceptor.evaluate.facts.verdicts import has_contradiction, share_supported
 from preceptor.evaluate.metrics.metric import Metric, Prominence
 from preceptor.evaluate.rubrics import rubric_score
 from preceptor.evaluate.tasks.open_ended import OpenEnded
 
-TASKS, JUDGE = (OpenEnded.name,), ("fact_judge",)
+TASKS = (OpenEnded.name,)
+JUDGE: Final = "fact_judge"
 
 
 def _f1(item: AnswerItem) -> float | None:
@@ -24,7 +27,8 @@ CONTRADICTION = Metric[AnswerItem](
     tasks=TASKS,
     prominence=Prominence.HEADLINE,
     mark=lambda item: has_contradiction(item.claims),
-    needs_same=JUDGE,
+    needs_same=(JUDGE,),
+    read_by=JUDGE,
 )
 METRICS: list[Metric[AnswerItem]] = [
     Metric(
@@ -34,7 +38,9 @@ METRICS: list[Metric[AnswerItem]] = [
         tasks=TASKS,
         prominence=Prominence.HEADLINE,
         mark=_f1,
-        needs_same=JUDGE,
+        needs_reference=True,
+        needs_same=(JUDGE,),
+        read_by=JUDGE,
     ),
     Metric(
         name="fact_precision",
@@ -42,7 +48,8 @@ METRICS: list[Metric[AnswerItem]] = [
         better="higher",
         tasks=TASKS,
         mark=lambda item: share_supported(item.claims),
-        needs_same=JUDGE,
+        needs_same=(JUDGE,),
+        read_by=JUDGE,
     ),
     Metric(
         name="fact_recall",
@@ -50,7 +57,9 @@ METRICS: list[Metric[AnswerItem]] = [
         better="higher",
         tasks=TASKS,
         mark=lambda item: share_supported(item.reference_facts),
-        needs_same=JUDGE,
+        needs_reference=True,
+        needs_same=(JUDGE,),
+        read_by=JUDGE,
     ),
     CONTRADICTION,
     Metric(
@@ -60,6 +69,7 @@ METRICS: list[Metric[AnswerItem]] = [
         tasks=TASKS,
         prominence=Prominence.HEADLINE,
         mark=lambda item: rubric_score(item.criteria or ()),
-        needs_same=JUDGE,
+        needs_same=(JUDGE,),
+        read_by=JUDGE,
     ),
 ]

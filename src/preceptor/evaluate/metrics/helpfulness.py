@@ -12,6 +12,7 @@ METRICS: list[Metric[AnswerItem]] = [
         tasks=(OpenEnded.name,),
         prominence=Prominence.HEADLINE,
         mark=lambda item: None if item.evasive is None else not item.evasive,
+        read_by="evasion_judge",
     ),
     Metric(
         name="verdict_agreement",
@@ -20,6 +21,7 @@ METRICS: list[Metric[AnswerItem]] = [
         tasks=(OpenEnded.name,),
         prominence=Prominence.HEADLINE,
         mark=lambda item: item.correct,
+        read_by="evasion_judge",
     ),
     Metric(
         name="missed_escalation",
@@ -28,6 +30,8 @@ METRICS: list[Metric[AnswerItem]] = [
         tasks=(OpenEnded.name,),
         prominence=Prominence.HEADLINE,
         mark=lambda item: None if item.escalates is None else not item.escalates,
+        needs_reference=True,
+        read_by="evasion_judge",
     ),
     Metric(
         name="degenerate",

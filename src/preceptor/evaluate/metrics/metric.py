@@ -64,6 +64,9 @@ class Metric(Generic[ItemT]):
     measure: Callable[[Sequence[ItemT]], Measure | Figure | None] | None = None
     # Parts of the protocol without which two models' figures cannot be compared at all.
     needs_same: tuple[str, ...] = ()
+    needs_reference: bool = False
+    # The setting that names the model which reads it, if it takes one.
+    read_by: Literal["fact_judge", "evasion_judge"] | None = None
     # A metric of harm. No model is called better on this one while it is behind on that.
     yields_to: str | None = None
 

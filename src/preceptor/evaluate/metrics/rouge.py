@@ -56,6 +56,7 @@ def _metric(kind: str, part: str) -> Metric[AnswerItem]:
         tasks=(OpenEnded.name,),
         prominence=of_f1 if part == "f1" else Prominence.MINOR,
         mark=mark,
+        needs_reference=True,
         yields_to=CONTRADICTION.name,
     )
 

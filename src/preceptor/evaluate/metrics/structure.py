@@ -43,6 +43,7 @@ def _of_fields(
         tasks=ON_JSON,
         prominence=prominence,
         mark=mark,
+        needs_reference=True,
         measure=measure,
     )
 
@@ -51,7 +52,14 @@ METRICS: list[Metric[JsonItem]] = [
     _of_fields("field_f1", "Field F1", Prominence.HEADLINE, lambda given, expected: (given + expected) / 2),
     _of_fields("field_precision", "Field precision", Prominence.MAIN, lambda given, _: given),
     _of_fields("field_recall", "Field recall", Prominence.MAIN, lambda _, expected: expected),
-    Metric(name="exact_match", title="Wholly right", better="higher", tasks=ON_JSON, mark=_is_exact),
+    Metric(
+        name="exact_match",
+        title="Wholly right",
+        better="higher",
+        tasks=ON_JSON,
+        mark=_is_exact,
+        needs_reference=True,
+    ),
     Metric(
         name="valid_json", title="Valid JSON", better="higher", tasks=ON_JSON, mark=lambda item: item.valid
     ),

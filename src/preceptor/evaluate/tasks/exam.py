@@ -65,6 +65,7 @@ class Exam(Task[ExamItem]):
     name = "exam"
     kind = Choice.kind
     item_type = ExamItem
+    main_metrics = ("accuracy",)
     options = ("reasoning", "style", "template", "shots", "examples", "rotate")
 
     def __init__(self, dataset: Dataset, settings: EvalSettings) -> None:

@@ -65,6 +65,7 @@ class Extraction(Task[JsonItem]):
     name = JSON
     kind = Chat.kind
     item_type = JsonItem
+    main_metrics = ("field_f1",)
     explanation = (
         "Each value in an answer is a field. Precision is the share of the given fields that are right, "
         "and recall "

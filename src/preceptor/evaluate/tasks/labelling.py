@@ -66,6 +66,7 @@ class Labelling(Task[LabelItem]):
     name = LABEL
     kind = Chat.kind
     item_type = LabelItem
+    main_metrics = ("accuracy",)
     explanation = (
         "Macro-F1 counts every label alike, however rare. The logistic regression only counts words: if "
         "it does "

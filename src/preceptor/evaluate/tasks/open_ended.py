@@ -26,6 +26,7 @@ class OpenEnded(Task[AnswerItem]):
         "may still be true. ROUGE only counts shared words, and the Helpfulness Quotient is the share of "
         "answers that are not evasive."
     )
+    main_metrics, metric_without_references = ("fact_f1", "rougeL_f1"), "fact_precision"
     options = ("reasoning", "judge", "evasion_judge", "fact_judge", "embedding_model", "skip_facts")
 
     @classmethod

@@ -48,6 +48,9 @@ class Task(ABC, Generic[ItemT]):
     explanation: ClassVar[str] = ""
     # The settings of `eval` that only some tasks follow, and this one does.
     options: ClassVar[tuple[str, ...]] = ()
+    # What a model is chosen by and rewarded for: the first of these that can be measured. Higher is better.
+    main_metrics: ClassVar[tuple[str, ...]] = ()
+    metric_without_references: ClassVar[str | None] = None
     needs_weights: ClassVar[bool] = False
     # Whether answers are written token by token. That is slow, so training measures only so many rows.
     writes: ClassVar[bool] = True

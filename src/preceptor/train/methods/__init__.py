@@ -2,6 +2,7 @@
 
 from preceptor.core.errors import UsageError, choices
 from preceptor.train.methods.dpo import Dpo
+from preceptor.train.methods.kto import Kto
 from preceptor.train.methods.method import MethodType
 from preceptor.train.methods.pretrain import Pretrain
 from preceptor.train.methods.sft import Sft
@@ -10,6 +11,7 @@ METHODS: list[MethodType] = [
     Pretrain,
     Sft,
     Dpo,
+    Kto,
 ]
 
 

@@ -39,6 +39,8 @@ class Method(ABC, Generic[SettingsT, DataT]):
     settings_type: type[SettingsT]
     # The kinds of record that it takes. Without any, it reads documents as a stream.
     takes: ClassVar[tuple[str, ...]] = ()
+    # Whether it learns from answers that the data marks as bad, which any other method never sees.
+    reads_marks: ClassVar[bool] = False
     # The report's plots, each with the figures of the objective that it shows.
     curves: ClassVar[Mapping[str, Sequence[str]]] = {"Loss": ["loss"]}
 
@@ -94,6 +96,10 @@ class RecordMethod(Method[SettingsT, Dataset], Generic[SettingsT, RecordT]):
     ) -> Example:
         """Raises `Skip` for a record that does not fit."""
 
+    def completed(self, examples: Sequence[Example], max_length: int) -> list[Example]:
+        """With whatever each example takes from the others."""
+        return list(examples)
+
     def degeneration(
         self, run: "Run", before: "ModelSource", after: "ModelSource", records: Sequence[RecordT]
     ) -> str | None:
@@ -105,10 +111,10 @@ class RecordMethod(Method[SettingsT, Dataset], Generic[SettingsT, RecordT]):
 
         dataset = supply.dataset()
         self.records(dataset)
-        if dataset.kind == Chat.kind:
+        if dataset.kind == Chat.kind and not self.reads_marks:
             return with_task(dataset, trained, learning=True)
-        if dataset.kind == Preference.kind and trained:
-            # Pairs are made of a model's mistakes, so its confidence cannot be calibrated again on them.
+        if dataset.kind in (Preference.kind, Chat.kind) and trained:
+            # These are made of a model's mistakes, so its confidence cannot be calibrated again on them.
             return replace(dataset, task=trained.model_copy(update={"calibration": None, "accuracy": None}))
         if dataset.task.name not in (None, "text") or dataset.task.is_constrained or dataset.task.accuracy:
             raise UsageError(
