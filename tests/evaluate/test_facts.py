@@ -105,6 +105,31 @@ def test_saying_nothing_has_no_precision_and_no_recall(score):
     assert [[item.get(name) for name in FACTS] for item in items] == [[None, 0, 0, 0]] * 2
 
 
+def test_handing_the_prompt_back_states_nothing(score, server):
+    visit = "She says that she has had a cough for a week."
+    _, items = score(
+        [(visit, "Has had a cough.", each) for each in (visit, "She has had a cough.")],
+        "--evasion-judge",
+        server.url,
+    )
+    assert [(item["reason"], item["fact_precision"], item["fact_f1"]) for item in items] == [
+        ("echo", 1, 0),
+        (None, 1, 1),
+    ]
+
+
+def test_a_question_neither_contradicts_nor_is_contradicted(score, server):
+    server.answer = lambda prompt: "B"
+    _, items = score(
+        [
+            ("Is it gout?", "", "It is not gout."),
+            ("Sum up.", "It is gout.", "Is it a sprain?"),
+            ("Sum up.", "It is gout.", "It is a sprain."),
+        ]
+    )
+    assert [item["contradiction"] for item in items] == [0, 0, 1]
+
+
 def test_an_unreadable_judge_clears_nothing(score, server, figure):
     server.answer = lambda prompt: "Hmm." if "gout" in prompt else "A"
     summary, items = score([("Plan.", "Rest well.", each) for each in ("She has gout.", "Get some rest.")])

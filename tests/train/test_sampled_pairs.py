@@ -90,7 +90,7 @@ def test_the_best_sample_is_paired_with_the_worst(cli, in_turn, server, tmp_path
         "Rest and ice the foot.",
         "Go for a run.",
     ]
-    assert pair["rewards"] == [0.8, 0] and {each["temperature"] for each in server.requests} == {0.8}
+    assert pair["rewards"] == [0.8, 0] and [each["temperature"] for each in server.requests] == [0, 0.8, 0.8]
     assert cli("data", tmp_path / "pairs.jsonl")["kind"] == "preference"
 
 

@@ -111,7 +111,9 @@ class Decoding:
     def for_prompt(self, prompt: object) -> "Decoding":
         if not isinstance(prompt, Sample):
             return self
-        return replace(self, seed=int(digest([self.seed, prompt.number])[:7], 16))
+        # The first is the answer that the model really gives, and a loop seldom shows in any other.
+        temperature = self.temperature if prompt.number else 0
+        return replace(self, temperature=temperature, seed=int(digest([self.seed, prompt.number])[:7], 16))
 
     def allowance(self, reasons: bool) -> int:
         return self.max_new_tokens + (self.reasoning_tokens if reasons else 0)

@@ -73,6 +73,8 @@ class Comparison(Stored):
     p: float | None = optional()
     outcome: Outcome | None = optional()
     verdict: str | None = optional()
+    # Where training was repeated: each seed's difference. The figures above then cover them all.
+    by_seed: list[float] | None = optional()
     # What differs between the two protocols.
     mismatch: list[str] = []
 

@@ -131,12 +131,13 @@ class RemoteModel:
         )
 
     def _ask(self, client: "httpx.Client", model: str, prompt: Prompt, decoding: Decoding) -> Reply:
+        decoding = decoding.for_prompt(prompt)
         while True:
             allowance = decoding.allowance(self._reasons)
             wanted: Json = {
                 "max_tokens": allowance,
                 "temperature": decoding.temperature,
-                "seed": decoding.for_prompt(prompt).seed,
+                "seed": decoding.seed,
             }
             if decoding.task and decoding.task.json_schema is not None:
                 schema = {"name": "answer", "schema": decoding.task.json_schema}

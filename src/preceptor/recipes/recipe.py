@@ -30,6 +30,9 @@ class RecipeSettings(DataSettings):
     seed: int = Field(
         0, ge=0, lt=2**32, description="Seed for the split, and for every stage without its own."
     )
+    seeds: int = Field(
+        1, gt=0, le=20, description="Times to train, so that comparisons cover the luck of it."
+    )
     quantize: bool | None = Field(
         None, description="Use 4-bit weights in every stage that does not say otherwise."
     )

@@ -2,13 +2,14 @@
 
 import logging
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from preceptor.core.errors import UsageError
 from preceptor.core.files import Json, read_jsonl, write_jsonl
 from preceptor.core.progress import duration
-from preceptor.core.results import Results
+from preceptor.core.results import Comparison, Results
 from preceptor.core.runs import ITEMS_FILE, Run, claim, is_run
 from preceptor.core.stored import Stored
 from preceptor.core.summaries import RecipeSummary, StageSummary, TrainingSummary
@@ -22,6 +23,7 @@ from preceptor.recipes.inputs import RecipeData, StageData
 from preceptor.recipes.planning import forecasts
 from preceptor.recipes.recipe import BASE, Recipe
 from preceptor.recipes.scrubbing import Scrubber, placeholder_warnings
+from preceptor.recipes.seeds import pooled, reseeded
 from preceptor.recipes.splitting import read_pool
 from preceptor.recipes.stages import Stage
 from preceptor.report.page import write_report
@@ -57,12 +59,21 @@ def run_recipe(recipe: Recipe, out: Path, dry: DryRun | None = None) -> RecipeSu
     with claim(out, "run", request) as run:
         data.write(scrubber)
         _run_stages(recipe, model, data, run, summary)
+        if recipe.settings.seeds > 1:
+            summary.comparisons = pooled([summary.comparisons, *_repeated(recipe, model, out)])
         summary.splits, summary.scrubbed = data.sizes(), dict(scrubber.counts) if scrubber else None
         run.record.description = recipe.settings.description
         run.finish(summary)
         summary.report, summary.answers_shown = str(write_report(out)), recipe.settings.show
     log.info("Finished in %s.", duration(time.monotonic() - started))
     return summary
+
+
+def _repeated(recipe: Recipe, model: str, out: Path) -> Iterator[list[Comparison]]:
+    settled = replace(recipe, settings=recipe.settings.model_copy(update={"model": model}))
+    for shift in range(1, recipe.settings.seeds):
+        log.info("Seed %d of %d", shift + 1, recipe.settings.seeds)
+        yield run_recipe(reseeded(settled, shift), out / f"seed-{shift + 1}").comparisons
 
 
 def _run_stages(recipe: Recipe, base: str, data: RecipeData, run: Run, summary: RecipeSummary) -> None:

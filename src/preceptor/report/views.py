@@ -138,6 +138,11 @@ class Benchmark:
             if found:
                 notes.append(f"{detail.model}: {'; '.join(found)}.")
             notes += _habits(detail)
+        if seeds := max((len(row.by_seed or ()) for row in self.comparisons), default=0):
+            notes.append(
+                f"Differences are means over {seeds} training seeds, and their intervals cover that "
+                f"spread. Each model's own figures are the first seed's."
+            )
         mismatches = {(row.a, row.b): row.mismatch for row in self.comparisons if row.mismatch}
         for (a, b), keys in mismatches.items():
             differing = ", ".join(key.replace("_", " ") for key in keys)

@@ -83,6 +83,9 @@ class _Trial:
         own = terms(self._statement)
         overlap = len(own & terms(self._passage.text)) / len(own) if own else 0
         against = reading.contradicted if minds_the_topic or not own or self._is_on_topic(overlap) else 0
+        # A question denies nothing, and cannot be denied.
+        if any(text.rstrip().endswith("?") for text in (self._statement, self._passage.nearest)):
+            against = 0
         is_alike = self._is_near_copy or (self._passage.likeness >= ALIKE[0] and overlap >= ALIKE[1])
         new_terms = own - terms(self._passage.text) if is_alike else None
         mismatch = next((each for each in self._differing if each.is_certain), None)

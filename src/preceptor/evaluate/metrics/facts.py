@@ -12,9 +12,15 @@ TASKS = (OpenEnded.name,)
 JUDGE: Final = "fact_judge"
 
 
+def _recall(item: AnswerItem) -> float | None:
+    """Handing the prompt back would otherwise beat any summary of it."""
+    recall = share_supported(item.reference_facts)
+    return 0.0 if recall and item.reason == "echo" else recall
+
+
 def _f1(item: AnswerItem) -> float | None:
     """An answer that claims nothing has no precision, and has still left everything out."""
-    precision, recall = share_supported(item.claims), share_supported(item.reference_facts)
+    precision, recall = share_supported(item.claims), _recall(item)
     if recall is None or (precision is None and item.claims):
         return None
     return 2 * precision * recall / (precision + recall) if precision and recall else 0.0
@@ -56,7 +62,7 @@ METRICS: list[Metric[AnswerItem]] = [
         title="Reference's facts stated",
         better="higher",
         tasks=TASKS,
-        mark=lambda item: share_supported(item.reference_facts),
+        mark=_recall,
         needs_reference=True,
         needs_same=(JUDGE,),
         read_by=JUDGE,
