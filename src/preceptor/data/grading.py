@@ -29,9 +29,9 @@ def read_rubric(row: Row, column: str) -> tuple[Criterion, ...] | None:
 def read_rating(row: Row, column: str) -> float | None:
     """None for an empty cell: that answer was not rated."""
     text = row.text(column).casefold()
-    if not text or text in _ANSWERS:
+    if text in ("", "-", "n/a", "na", "nan") or text in _ANSWERS:
         return _ANSWERS.get(text)
-    if found := re.fullmatch(r"([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e-\d+)?) ?(%?)", text):
+    if found := re.fullmatch(r"([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d\d?)?) ?(%?)", text):
         return float(found[1].replace(",", ".")) / (100 if found[2] else 1)
     raise row.error(f"the rating in '{column}' must be a number, yes or no, and is '{text[:40]}'")
 
