@@ -4,6 +4,7 @@ import gc
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -13,7 +14,7 @@ import torch
 from safetensors.torch import save_file
 
 import preceptor
-from preceptor import DpoSettings, PretrainSettings, TrainSettings
+from preceptor import DpoSettings, KtoSettings, PretrainSettings, TrainSettings
 from preceptor.train.distributed import whole
 from preceptor.train.loop import Trainer
 
@@ -31,10 +32,14 @@ COMMON = {
 def jobs(folder, model, shard):
     options = {**COMMON, "shard": shard}
     pretraining = PretrainSettings(**options, max_length=36, full=True)
+    chats = tiny.chats(8)
+    marked = [replace(chat, desirable=n % 2 == 0) for n, chat in enumerate(chats.records)]
+    patient = KtoSettings(**options, validate_every=1, patience=5)
     return {
         "pretrain": lambda out: preceptor.pretrain([folder / "notes.jsonl"], model, out, pretraining),
         "sft": lambda out: preceptor.sft(tiny.chats(8), model, out, TrainSettings(**options)),
         "dpo": lambda out: preceptor.dpo(tiny.preferences(8), model, out, DpoSettings(**options)),
+        "kto": lambda out: preceptor.kto(chats.having(marked), model, out, patient),
     }
 
 
@@ -44,12 +49,12 @@ def run_all(folder, model, name, shard=False, interrupt=False):
     for command, job in jobs(folder, model, shard).items():
         stops = [2] * interrupt
 
-        def recording(trainer, batch, command=command, stops=stops):
+        def recording(trainer, batch, drift, command=command, stops=stops):
             step = trainer.position.step
             if step in stops:
                 stops.clear()
                 raise KeyboardInterrupt
-            figures = accumulate(trainer, batch)
+            figures = accumulate(trainer, batch, drift)
             gradients = {key: whole(weight.grad).clone() for key, weight in trainer.weights.items()}
             if trainer.processes.is_main:
                 save_file(

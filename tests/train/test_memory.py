@@ -91,9 +91,9 @@ def test_running_out_of_memory_ends_in_advice_and_the_run_resumes(cli, base, tmp
     ]
     accumulate, done = Trainer.accumulate, []
 
-    def failing(self, batch):
+    def failing(self, *arguments):
         done.append(self.position.step)
-        return exhaust() if done == [0, 1, 2, 3] else accumulate(self, batch)
+        return exhaust() if done == [0, 1, 2, 3] else accumulate(self, *arguments)
 
     monkeypatch.setattr(Trainer, "accumulate", failing)
     assert "--row-tokens" in cli(*command, code=1)["error"]

@@ -28,7 +28,7 @@ def weights(run):
 
 
 @pytest.mark.parametrize("mode", ["replicated", "sharded"])
-@pytest.mark.parametrize("command", ["pretrain", "sft", "dpo"])
+@pytest.mark.parametrize("command", ["pretrain", "sft", "dpo", "kto"])
 def test_two_processes_give_the_gradients_of_one_through_a_stop_and_a_resume(trained, mode, command):
     record = read_json(trained / f"{mode}-{command}/run.json")
     assert record["processes"] == 2
