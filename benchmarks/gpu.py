@@ -184,7 +184,7 @@ def serving_memory() -> tuple[float, int]:
     """The peak while a 4-bit model answers eight long prompts at once, and the tokens that it wrote."""
     scorer, prompts = random_model(16, quantize=True).scorer, examples(8, (LENGTH - 32,) * 2, (1, 1), 1)
     jobs = [Generation(index, each.spans[0].prefix, 32, Decoding(32)) for index, each in enumerate(prompts)]
-    written = sum(len(job.written) for job in generate(scorer, jobs, [], 8 * LENGTH))
+    written = sum(len(job.written) for job in generate(scorer, jobs, 8 * LENGTH))
     return peak_gigabytes(), written
 
 

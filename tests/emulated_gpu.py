@@ -3,6 +3,7 @@
 It shows faults of logic and of number formats. It cannot show a kernel's, or a tensor on a wrong device.
 """
 
+import inspect
 import re
 import warnings
 from contextlib import contextmanager
@@ -11,9 +12,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 import torch
+from torch.nn.attention.varlen import varlen_attn
+from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from preceptor.model import devices
+from preceptor.model import devices, packed_row
 from preceptor.model.hardware import Hardware
 
 
@@ -23,9 +26,42 @@ def emulated(kind="cuda", dtype=torch.bfloat16):
     with (
         patch.object(devices, "kind", lambda _: kind),
         patch.object(Hardware, "dtype", lambda *_: dtype),
+        patch.object(devices, "card_has_flash_attention", lambda _: dtype == torch.bfloat16),
+        patch.object(packed_row, "varlen_attn", flash_attention),
         cuda_autocast_rules(),
     ):
         yield
+
+
+class Counted(TorchDispatchMode):
+    """On a GPU, each operator is a launch that the processor has to make."""
+
+    operators = 0
+
+    def __torch_dispatch__(self, operator, types, arguments=(), options=None):
+        self.operators += 1
+        return operator(*arguments, **options or {})
+
+
+def flash_attention(query, key, value, query_starts, key_starts, most_queries, most_keys, **options):
+    """What `varlen_attn` computes, under the conditions that its kernel sets."""
+    inspect.signature(varlen_attn).bind(query, key, value, query_starts, key_starts, 1, 1, **options)
+    assert query.dtype == key.dtype == value.dtype != torch.float32
+    assert query_starts.dtype == key_starts.dtype == torch.int32
+    assert (query_starts.diff().max(), key_starts.diff().max()) == (most_queries, most_keys)
+    assert all(each.ndim == 3 and each.stride(2) == 1 for each in (query, key, value))
+    before, after = options.pop("window_size")
+    queries, keys = torch.arange(len(query)), torch.arange(len(key))
+    ours, theirs = (
+        torch.bucketize(each, starts, right=True)
+        for each, starts in ((queries, query_starts), (keys, key_starts))
+    )
+    distance = (queries - query_starts[ours])[:, None] - (keys - key_starts[theirs])
+    visible = (
+        (ours[:, None] == theirs) & (distance >= -after) & (distance <= (len(key) if before < 0 else before))
+    )
+    heads = (each.transpose(0, 1)[None] for each in (query, key, value))
+    return torch.nn.functional.scaled_dot_product_attention(*heads, visible, **options)[0].transpose(0, 1)
 
 
 @contextmanager

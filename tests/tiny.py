@@ -309,3 +309,10 @@ def preferences(count=8):
 def write_jsonl(path, rows):
     path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
     return path
+
+
+def trained(base, out, **options):
+    from preceptor import TrainSettings, sft
+
+    sft(chats(), base, out, TrainSettings(max_steps=3, lr=3e-3, validation=0, **options))
+    return out

@@ -31,7 +31,7 @@ def test_a_slight_scaling_of_logits_that_is_dropped_is_noticed_in_bf16(tmp_path,
 
 
 def test_a_wrong_rotation_is_noticed_in_bf16(base, monkeypatch):
-    monkeypatch.setattr(block, "_rotated", lambda states, *_: states)
+    monkeypatch.setattr(block, "_turn", lambda states, *_: states)
     assert not is_fast_in_bf16(base)
 
 
@@ -75,6 +75,6 @@ def test_a_fault_in_a_backward_pass_means_the_plain_pass(
 
 
 def test_running_out_of_memory_in_a_check_is_not_taken_for_a_fault(base, monkeypatch):
-    monkeypatch.setattr(block, "_rotated", lambda *_: torch.empty(2**60, dtype=torch.uint8))
+    monkeypatch.setattr(block, "_turn", lambda *_: torch.empty(2**60, dtype=torch.uint8))
     with pytest.raises(RuntimeError, match="allocate"):
         tiny.load(base)

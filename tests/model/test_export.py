@@ -81,8 +81,8 @@ def test_an_export_replaces_nothing(cli, yes, base, tmp_path):
 def test_ollama_gives_our_greedy_answer_and_log_probabilities(cli, ollama_server, yes, tmp_path, asked):
     name, model = f"yes{len(asked)}", tiny.load(yes)
     cli("export", yes, "--out", tmp_path / "out", "--ollama", name)
-    job = Generation(0, model.renderer.prefix(asked), 8, Decoding(8), alternatives=0)
-    list(generate(model.scorer, [job], model.renderer.stop_ids, 1000))
+    job = Generation(0, model.renderer.prefix(asked), 8, Decoding(8), model.renderer.stop_ids, alternatives=0)
+    list(generate(model.scorer, [job], 1000))
     with servers.client() as client:
         body = {"model": name, "messages": asked, "max_tokens": 8, "logprobs": True, "temperature": 0}
         reply = client.post(f"{ollama_server}/v1/chat/completions", json=body).json()

@@ -1,14 +1,15 @@
 import logging
 import threading
+from unittest.mock import patch
 
 import pytest
 import tiny
 import torch
-from emulated_gpu import emulated
+from emulated_gpu import Counted, emulated
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preceptor.model import attention, causal, score
+from preceptor.model import causal, devices, packed_row, score
 from preceptor.model.adapters import add_adapter
 from preceptor.model.loading import load_model
 from preceptor.model.packing import Span, fill_rows, pack
@@ -42,7 +43,7 @@ def test_rows_take_every_group_once_and_keep_to_the_budget(groups, budget):
 def test_log_probabilities_and_gradients_equal_the_plain_pass(models, architecture, chunked, monkeypatch):
     if chunked:
         monkeypatch.setattr(score, "logits_per_chunk", lambda _: 5 * tiny.VOCABULARY)
-        monkeypatch.setattr(attention, "QUERIES_PER_BLOCK", 7)
+        monkeypatch.setattr(packed_row, "QUERIES_PER_BLOCK", 7)
         monkeypatch.setattr(causal, "QUERIES_PER_BLOCK", 5)
         monkeypatch.setattr(causal, "LONGEST", 30)
     model, plain = (
@@ -117,9 +118,40 @@ def test_fused_adapters_give_what_plain_autograd_gives(models, architecture, tar
 def test_the_attention_of_a_gpu_gives_the_same_on_a_cpu(models, architecture, monkeypatch):
     scorer, spans = tiny.load(models(architecture)).scorer, tiny.random_spans()
     expected = scorer(spans)
-    monkeypatch.setattr(attention, "QUERIES_PER_GPU_BLOCK", 7)
+    monkeypatch.setattr(packed_row, "QUERIES_PER_GPU_BLOCK", 7)
     with emulated(dtype=torch.float32):
         torch.testing.assert_close(scorer(spans), expected, rtol=0, atol=1e-4)
+
+
+@pytest.mark.parametrize("architecture", ["llama", "mistral", "gemma3"])
+def test_flash_attention_is_given_each_segments_path_and_window(models, architecture):
+    spans, calls = tiny.random_spans(), []
+    with emulated(), patch.object(packed_row, "varlen_attn", wraps=packed_row.varlen_attn) as flash:
+        scorer = tiny.load(models(architecture)).scorer
+        for has_flash in (True, False):
+            flash.reset_mock()
+            with patch.object(devices, "card_has_flash_attention", return_value=has_flash):
+                calls.append((scorer(spans), flash.call_count))
+    (with_flash, count), (with_masks, none) = calls
+    assert (count, none) == (scorer.network.config.get_text_config().num_hidden_layers, 0)
+    torch.testing.assert_close(with_flash, with_masks, rtol=2e-3, atol=0)
+
+
+@pytest.mark.parametrize(
+    ("device", "architecture"), [("cuda", "llama"), ("cuda", "gpt_oss"), ("mps", "llama")]
+)
+def test_on_a_gpu_more_segments_take_no_more_operators(models, device, architecture):
+    def operators(segments):
+        spans = [Span((7 + each, *range(50, 58)), (60, 61)) for each in range(segments)]
+        with Counted() as counted:
+            row = pack([span.inputs for span in spans])
+            layout = packed_row.PackedRow(row, [0], scorer.device)
+            scorer.hidden_states(row.tokens, row.positions, layout)
+        return counted.operators
+
+    with emulated(device):
+        scorer = tiny.load(models(architecture)).scorer
+        assert operators(40) <= 1.1 * operators(2)
 
 
 def test_lanes_change_no_score(base, two_threads):

@@ -8,6 +8,7 @@ import torch
 
 from preceptor.core.replies import Decoding
 from preceptor.data.records import message
+from preceptor.model.drafting import Drafter
 from preceptor.model.engine import Engine
 from preceptor.model.generation import generate
 from preceptor.model.lanes import in_lanes
@@ -18,8 +19,10 @@ PROMPTS = [span.prefix + span.continuation for seed in (0, 1) for span in tiny.r
 
 
 def written(model, prompts, cache_tokens=10_000, **options):
-    jobs = [Generation(index, prompt, 12, Decoding(12, **options)) for index, prompt in enumerate(prompts)]
-    finished = {job.index: job.written for job in generate(model.scorer, jobs, STOPS, cache_tokens)}
+    jobs = [
+        Generation(index, prompt, 12, Decoding(12, **options), STOPS) for index, prompt in enumerate(prompts)
+    ]
+    finished = {job.index: job.written for job in generate(model.scorer, jobs, cache_tokens)}
     return [finished[index] for index in range(len(prompts))]
 
 
@@ -57,6 +60,7 @@ def test_a_finished_row_costs_nothing_more(base, monkeypatch):
     model, rows = tiny.load(base), []
     logits = model.scorer.logits
     monkeypatch.setattr(model.scorer, "logits", lambda states: rows.append(len(states)) or logits(states))
+    monkeypatch.setattr(Drafter, "draft", lambda *_: [])
     answers = written(model, PROMPTS)
     assert sum(rows) == sum(map(len, answers)) < 12 * len(PROMPTS)
 

@@ -65,8 +65,10 @@ def run(request, models, tmp_path_factory):
 
 
 def assert_same_answer(reply, model, asked, tolerance):
-    job = Generation(0, model.renderer.prefix(asked), 12, Decoding(12), alternatives=0)
-    list(generate(model.scorer, [job], model.renderer.stop_ids, 1000))
+    job = Generation(
+        0, model.renderer.prefix(asked), 12, Decoding(12), model.renderer.stop_ids, alternatives=0
+    )
+    list(generate(model.scorer, [job], 1000))
     (choice,) = reply["choices"]
     assert reply["usage"]["prompt_tokens"] == len(job.prefix)
     assert choice["message"]["content"].strip() == model.renderer.decode(job.written)
@@ -88,7 +90,7 @@ def test_llama_cpp_gives_the_runs_answers(cli, run, tmp_path):
         assert_same_answer(client.post("/v1/chat/completions", json=body).json(), model, ASKED, 0.01)
         # On tokens that it was not trained on, no answer is so certain that it would hide a fault.
         job = Generation(0, tiny.random_spans()[4].prefix, 1, Decoding(1), alternatives=3)
-        list(generate(model.scorer, [job], [], 1000))
+        list(generate(model.scorer, [job], 1000))
         theirs = client.post(
             "/completion",
             json={"prompt": job.prefix, "n_predict": 1, "n_probs": 3, "grammar": 'root ::= "a"'},

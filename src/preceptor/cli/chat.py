@@ -4,6 +4,7 @@ import queue
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from preceptor.core.errors import PreceptorError
 from preceptor.core.progress import log, printable
@@ -12,6 +13,9 @@ from preceptor.data.records import message, with_system
 from preceptor.model.answer import open_model
 from preceptor.model.remote import RemoteModel
 from preceptor.model.source import find_model
+
+if TYPE_CHECKING:
+    from preceptor.model.engine import Engine
 
 HELP = "Type a message. /new starts again, Ctrl-C stops an answer, and /quit or Ctrl-D leaves."
 
@@ -28,6 +32,7 @@ class Terminal:
         if self._decoding.task:
             log.info("Task: %s. Each message stands alone.", self._decoding.task.statement())
         self._model = open_model(source, settings, system)
+        self._engine: Engine | None = None
 
     def converse(self) -> None:
         # Imported for its effect: arrow keys then edit the line.
@@ -78,10 +83,9 @@ class Terminal:
             return
         from preceptor.model.engine import Engine, Piece, Question
 
-        pieces, engine = (
-            queue.SimpleQueue[Piece](),
-            Engine(self._model, max_batch=1, max_length=self._model.context_length),
-        )
+        # One engine for all turns, so that each reads only what is new.
+        self._engine = self._engine or Engine(self._model, max_batch=1, max_length=self._model.context_length)
+        pieces, engine = queue.SimpleQueue[Piece](), self._engine
         try:
             engine.submit(Question(prompt, self._decoding), pieces.put)
             while not (piece := pieces.get()).ending:

@@ -1,7 +1,7 @@
 """Words, sentences and passages, cut the same way wherever they are needed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 _WORD = re.compile(r"\w+")
 # Not after an initial, a short title such as "Dr." or "Sgt.", or one of the commonest abbreviations.
@@ -10,6 +10,10 @@ _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!\b[A-Z][a-z]{2}\.)(?<!\b(?:dr|mr|ms|vs)\.)(?<!\b(?:e\.g|i\.e|mrs)\.)"
     r"[^\S\n]+|\n"
 )
+
+
+def ngrams(tokens: Sequence[str], size: int) -> list[tuple[str, ...]]:
+    return list(zip(*(tokens[start:] for start in range(size)), strict=False))
 
 
 def words(text: str) -> list[str]:

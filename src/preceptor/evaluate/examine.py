@@ -45,8 +45,8 @@ def evaluate(
     trained = next((source.task for source in reversed(sources.values()) if source.task), None)
     benchmarks = {name: with_task(_as_chats(dataset), trained) for name, dataset in _named(datasets).items()}
     kinds = {name: task_named(dataset.task.name) for name, dataset in benchmarks.items()}
-    for dataset in benchmarks.values():
-        if not any(source.task and source.task.calibration for source in sources.values()):
+    if not any(source.task and source.task.calibration for source in sources.values()):
+        for dataset in benchmarks.values():
             require_calibration(dataset.task)
     _refuse_unused(settings, kinds.values())
     is_remote = any(source.base is None for source in sources.values())
@@ -59,6 +59,8 @@ def evaluate(
     # One model that can only write puts all of them under that protocol, so that they stay comparable.
     method = settings.method or ("generate" if is_remote or settings.reasoning else "likelihood")
     settings = settings.model_copy(update={"method": method})
+    if method == "likelihood" and any(task.prefers_fp32 for task in kinds.values()):
+        sources = {name: replace(source, prefers_fp32=True) for name, source in sources.items()}
     tasks = {
         name: task(_without_studied(task.examined(benchmarks[name]), sources.values()), settings)
         for name, task in kinds.items()

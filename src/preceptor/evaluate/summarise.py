@@ -10,7 +10,7 @@ from typing import Any
 from preceptor.core.intervals import paired_difference, result
 from preceptor.core.results import Comparison, Detail, Protocol, Result, Results
 from preceptor.evaluate.logs import EvalLog, add_marks
-from preceptor.evaluate.metrics.metric import UNSEEN, Figure, Metric, Prominence
+from preceptor.evaluate.metrics.metric import Figure, Metric, Prominence
 
 # Where two protocols differ in any of these, the gap between the scores is not the models' alone.
 COMPARED = (
@@ -115,7 +115,7 @@ def _comparisons(a: EvalLog, b: EvalLog) -> Iterator[Comparison]:
                 figure.measure.only(both.applies), other.measure.only(both.applies), _groups(a, both)
             )
             differences[name] = found.difference
-            harm = differences.get(f"{metric.yields_to}{UNSEEN if name.endswith(UNSEEN) else ''}", 0)
+            harm = differences.get(metric.yields_to or "", 0)
             yield metric.comparison(a.model, b.model, a.benchmark, found, mismatch, harm)
 
 

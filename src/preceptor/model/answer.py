@@ -57,7 +57,7 @@ def open_model(source: ModelSource, settings: GenerationSettings, system: str | 
         return RemoteModel(source.name, settings.concurrency, settings.timeout)
     from preceptor.model.loading import load_model
 
-    model = load_model(source)
+    model = load_model(source, frozen=True)
     if system is not None:
         model.renderer.system = None
     return model

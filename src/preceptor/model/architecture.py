@@ -12,6 +12,12 @@ from transformers.pytorch_utils import Conv1D
 
 # Older families name the number of experts that each token passes through in their own ways.
 EXPERTS_PER_TOKEN = ("num_experts_per_tok", "top_k_experts", "moe_topk", "moe_k")
+# Those whose decoder layer `block.py` computes.
+LLAMA_FAMILY = ("llama", "mistral", "qwen2", "qwen3", "smollm3")
+
+
+def is_fused(config: Any) -> bool:
+    return config.model_type in LLAMA_FAMILY and config.hidden_act == "silu"
 
 
 def model_class(config: Any) -> Any:

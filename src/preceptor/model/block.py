@@ -1,33 +1,44 @@
 """The decoder layer that Llama and its relatives share, in fewer passes over memory than their own code."""
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from preceptor.model import devices
+from preceptor.model.architecture import is_fused
 from preceptor.model.attention import Layer, Layout, attend_in
 from preceptor.model.projection import project
 
-FAMILY = ("llama", "mistral", "qwen2", "qwen3", "smollm3")
 
-
-def is_fused(config: Any) -> bool:
-    return config.model_type in FAMILY and config.hidden_act == "silu"
+@dataclass(frozen=True)
+class _Shape:
+    layer: Layer
+    has_head_norms: bool
+    rotates: bool
+    is_last: bool
 
 
 def fuse_blocks(network: Any) -> None:
     """Applies only to calls that bring a layout, so the model's own pass remains to be checked against."""
     if is_fused(network.config):
-        *earlier, last = network.base_model.layers
-        for block in (*earlier, last):
-            block.forward = partial(_forward, block, block is last)
+        for block in network.base_model.layers:
+            attention = block.self_attn
+            window = getattr(attention, "sliding_window", getattr(attention.config, "sliding_window", None))
+            shape = _Shape(
+                Layer(attention, attention.scaling, window),
+                has_head_norms=hasattr(attention, "q_norm"),
+                rotates=getattr(attention, "use_rope", True),
+                is_last=block is network.base_model.layers[-1],
+            )
+            block.forward = partial(_forward, block, shape)
 
 
 def _forward(
-    block: Any, is_last: bool, states: Tensor, layout: Layout | None = None, **options: Any
+    block: Any, shape: _Shape, states: Tensor, layout: Layout | None = None, **options: Any
 ) -> Tensor:
     if layout is None:
         own: Tensor = type(block).forward(block, states, **options)
@@ -36,16 +47,17 @@ def _forward(
     projected = project(
         _normed(states, block.input_layernorm), (attention.q_proj, attention.k_proj, attention.v_proj)
     )
-    query, key, value = (each.unflatten(-1, (-1, attention.head_dim)) for each in projected)
-    if hasattr(attention, "q_norm"):
+    query, key, value = (each.view(*each.shape[:2], -1, attention.head_dim) for each in projected)
+    if shape.has_head_norms:
         query, key = _normed(query, attention.q_norm), _normed(key, attention.k_norm)
-    if getattr(attention, "use_rope", True):
-        cos, sin = (each[:, :, None] for each in options["position_embeddings"])
-        query, key = _rotated(query, cos, sin), _rotated(key, cos, sin)
-    window = getattr(attention, "sliding_window", getattr(attention.config, "sliding_window", None))
-    layer = Layer(attention, attention.scaling, window)
-    mixed = attend_in(layout, layer, *(each.transpose(1, 2) for each in (query, key, value)))
-    if is_last and layout.wanted is not None:
+    if shape.rotates:
+        rotated, angles = (
+            _rotated if torch.is_grad_enabled() else _turn,
+            _angles(*options["position_embeddings"]),
+        )
+        query, key = rotated(query, *angles), rotated(key, *angles)
+    mixed = attend_in(layout, shape.layer, query, key, value)
+    if shape.is_last and layout.wanted is not None:
         # No later layer reads the other tokens.
         states, mixed = states[:, layout.wanted], mixed[:, layout.wanted]
     states = states + project(mixed.flatten(2), [attention.o_proj])[0]
@@ -55,13 +67,27 @@ def _forward(
 
 
 def _normed(states: Tensor, norm: Any) -> Tensor:
+    weight = norm.weight
     # torch has a fused kernel for this on a GPU only.
-    in_fp32_on_cpu = devices.is_cpu(states.device) and states.dtype == torch.float32
-    if in_fp32_on_cpu and not norm.weight.requires_grad and norm.weight.all():
-        return _frozen_norm(states, norm.weight, norm.variance_epsilon)
-    return nn.functional.rms_norm(
-        states, norm.weight.shape, norm.weight.to(states.dtype), norm.variance_epsilon
-    )
+    if devices.is_cpu(states.device) and states.dtype == weight.dtype:
+        if not torch.is_grad_enabled():
+            return _norm(states, weight, norm.variance_epsilon)[0]
+        if not weight.requires_grad and weight.all():
+            return _frozen_norm(states, weight, norm.variance_epsilon)
+    return nn.functional.rms_norm(states, weight.shape, weight.to(states.dtype), norm.variance_epsilon)
+
+
+def _norm(states: Tensor, weight: Tensor, epsilon: float) -> tuple[Tensor, Tensor]:
+    """The result, and the root of each token's mean square, by which it was divided."""
+    length = torch.linalg.vector_norm(states, dim=-1, keepdim=True, dtype=torch.float32)
+    mean_square = torch.addcmul(_constant(epsilon), length, length, value=1 / weight.shape[0])
+    root = mean_square.sqrt_().type_as(states)
+    return (states / root).mul_(weight), root
+
+
+@lru_cache
+def _constant(value: float) -> Tensor:
+    return torch.tensor(value)
 
 
 class _FrozenNorm(torch.autograd.Function):
@@ -69,37 +95,39 @@ class _FrozenNorm(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, states: Tensor, weight: Tensor, epsilon: float) -> Tensor:
-        squares = torch.linalg.vector_norm(states, dim=-1, keepdim=True).square_()
-        scale: Tensor = squares.div_(len(weight)).add_(epsilon).rsqrt_()
-        normed = (states * scale).mul_(weight)
-        context.save_for_backward(normed, weight, scale)
+        normed, root = _norm(states, weight, epsilon)
+        context.save_for_backward(normed, weight, root)
         return normed
 
     @staticmethod
     def backward(context: Any, *outers: Any) -> tuple[Tensor, None, None]:
-        normed, weight, scale = context.saved_tensors
+        normed, weight, root = context.saved_tensors
         inner = outers[0] * normed
         along = inner.mean(-1, keepdim=True).neg_()
         return (
-            torch.mul(normed, along, out=inner).div_(weight).addcmul_(outers[0], weight).mul_(scale),
+            torch.mul(normed, along, out=inner).div_(weight).addcmul_(outers[0], weight).div_(root),
             None,
             None,
         )
 
 
-def _turn(states: Tensor, cos: Tensor, sin: Tensor, direction: int) -> Tensor:
-    turned = states * cos
-    (first, second), (new_first, new_second), (sin, _) = (each.chunk(2, -1) for each in (states, turned, sin))
-    new_first.addcmul_(second, sin, value=-direction)
-    new_second.addcmul_(first, sin, value=direction)
-    return turned
+# Every layer of a pass asks for the same, and two passes may run at once.
+@lru_cache(maxsize=2)
+def _angles(cos: Tensor, sin: Tensor) -> tuple[Tensor, Tensor]:
+    """For all heads, with the sine negative where a head's second half is turned into its first."""
+    half, _ = sin.chunk(2, -1)
+    return cos[:, :, None], torch.cat([-half, half], -1)[:, :, None]
+
+
+def _turn(states: Tensor, cos: Tensor, sin: Tensor, direction: int = 1) -> Tensor:
+    return (states * cos).addcmul_(states.roll(states.shape[-1] // 2, -1), sin, value=direction)
 
 
 class _Rotation(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, states: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
         context.save_for_backward(cos, sin)
-        return _turn(states, cos, sin, 1)
+        return _turn(states, cos, sin)
 
     @staticmethod
     def backward(context: Any, *outers: Any) -> tuple[Tensor, None, None]:

@@ -23,21 +23,20 @@ def _blocks(queries: int, keys: int, group: int) -> Iterator[tuple[slice, int]]:
 
 
 def _grouped(heads: Tensor, key_heads: int) -> Tensor:
-    """From (1, heads, tokens, width) to (key heads, tokens x group, width)."""
-    return heads.reshape(key_heads, -1, *heads.shape[2:]).transpose(1, 2).flatten(1, 2)
+    """From (1, tokens, heads, width) to (key heads, tokens x group, width)."""
+    return torch.unflatten(heads[0], 1, (key_heads, -1)).transpose(0, 1).flatten(1, 2)
 
 
 def _ungrouped(blocks: list[Tensor], group: int) -> Tensor:
-    """Laid out token by token, as the next linear layer reads it."""
     tokens = torch.cat([block.unflatten(1, (-1, group)).transpose(0, 1) for block in blocks])
-    return tokens.flatten(1, 2).transpose(0, 1)[None]
+    return tokens.flatten(1, 2)[None]
 
 
 class _Causal(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
-        count, group = query.shape[2], query.shape[1] // key.shape[1]
-        queries, keys, values = _grouped(query, key.shape[1]), key[0] * scale, value[0]
+        count, group = query.shape[1], query.shape[2] // key.shape[2]
+        queries, keys, values = (_grouped(each, key.shape[2]) for each in (query, key * scale, value))
         hidden = query.new_full((QUERIES_PER_BLOCK,) * 2, -torch.inf).triu(1).repeat_interleave(group, 0)
         kept, outputs = [], []
         for rows, seen in _blocks(count, keys.shape[1], group):
@@ -55,7 +54,7 @@ class _Causal(torch.autograd.Function):
         queries, keys, values, *kept = context.saved_tensors
         outer = _grouped(outers[0], len(keys))
         of_queries, of_keys, of_values = [], torch.zeros_like(keys), torch.zeros_like(values)
-        blocks = _blocks(outers[0].shape[2], keys.shape[1], context.group)
+        blocks = _blocks(outers[0].shape[1], keys.shape[1], context.group)
         for (rows, seen), chances in zip(blocks, kept, strict=True):
             of_values[:, :seen] += torch.bmm(chances.mT, outer[:, rows])
             # Through a softmax with probabilities p, a gradient g becomes p * g - p * sum(p * g).
@@ -63,7 +62,8 @@ class _Causal(torch.autograd.Function):
             of_scores.addcmul_(chances, of_scores.sum(-1, keepdim=True), value=-1)
             of_queries.append(torch.bmm(of_scores, keys[:, :seen]))
             of_keys[:, :seen] += torch.bmm(of_scores.mT, queries[:, rows])
-        return _ungrouped(of_queries, context.group), of_keys.mul_(context.scale)[None], of_values[None], None
+        of_keys, of_values = (each.transpose(0, 1)[None] for each in (of_keys.mul_(context.scale), of_values))
+        return _ungrouped(of_queries, context.group), of_keys, of_values, None
 
 
 causal: Callable[[Tensor, Tensor, Tensor, float], Tensor] = _Causal.apply

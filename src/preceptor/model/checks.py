@@ -22,13 +22,14 @@ from preceptor.core.errors import first_line, machine_fault
 from preceptor.model.adapters import NEW
 from preceptor.model.architecture import other_mixers, text_modules
 from preceptor.model.attention import Layer, attend
+from preceptor.model.packed_weights import Int8Product
 from preceptor.model.packing import Span
 from preceptor.model.score import Scorer
 
 log = logging.getLogger(__name__)
 PROBE = "preceptor_probe"
 # The error, as a share of the quantity, that rounding alone may cause.
-LOGIT_TOLERANCE = {torch.float32: 1e-3, torch.float16: 0.05, torch.bfloat16: 0.15}
+LOGIT_TOLERANCE = {torch.float32: 1e-3, torch.float16: 0.05, torch.bfloat16: 0.15, torch.int8: 0.15}
 GRADIENT_TOLERANCE = {torch.float32: 0.02, torch.float16: 0.2, torch.bfloat16: 0.4}
 ATTENTION_TOLERANCE, OUTPUT_TOLERANCE = 1e-3, 0.02
 # Longer texts have larger activations than the sample has.
@@ -82,11 +83,12 @@ def sample_spans(scorer: Scorer) -> list[Span]:
     ]
 
 
-def same_logits(found: Tensor, expected: Tensor, dtype: torch.dtype) -> bool:
+def same_logits(found: Tensor, expected: Tensor, scorer: Scorer) -> bool:
     """Measured against the spread of the logits, so that it is as strict for a model that knows nothing."""
     found, expected = (each - each.mean(-1, keepdim=True) for each in (found, expected))
     errors = (found - expected).norm(dim=-1) / expected.norm(dim=-1).clamp_min(1e-12)
-    return bool(errors.mean() <= LOGIT_TOLERANCE[dtype])
+    in_int8 = any(isinstance(layer, Int8Product) for layer in scorer.modules())
+    return bool(errors.mean() <= LOGIT_TOLERANCE[torch.int8 if in_int8 else scorer.dtype])
 
 
 def _settle(scorer: Scorer, problem: str | None) -> None:
@@ -120,7 +122,7 @@ def _forward_problem(scorer: Scorer) -> str | None:
     for fast in (True, False):
         scorer.use(fast)
         logits.append(scorer(spans, measure=lambda logits, _: logits))
-    return None if same_logits(logits[0], logits[1], scorer.dtype) else "its logits differ"
+    return None if same_logits(logits[0], logits[1], scorer) else "its logits differ"
 
 
 def _parts_problem(scorer: Scorer, span: Span) -> str | None:

@@ -2,10 +2,14 @@
 
 import re
 import warnings
+from functools import cache
 
 import torch
 
 from preceptor.core.errors import UsageError
+
+# On some cards its backward pass takes no wider one.
+WIDEST_FLASH_HEAD = 192
 
 
 def kind(device: torch.device) -> str:
@@ -15,6 +19,30 @@ def kind(device: torch.device) -> str:
 
 def is_cpu(device: torch.device) -> bool:
     return kind(device) == "cpu"
+
+
+def cpu_has_bf16() -> bool:
+    features = torch.cpu.get_capabilities()
+    return any(features.get(feature) for feature in ("avx512_bf16", "amx_bf16"))
+
+
+def cpu_has_int8() -> bool:
+    """Without these instructions, sums of 8-bit products overflow."""
+    features = torch.cpu.get_capabilities()
+    return any(features.get(feature) for feature in ("avx512_vnni", "avx_vnni"))
+
+
+def has_flash_attention(heads: torch.Tensor) -> bool:
+    """Whether FlashAttention takes heads of this width and format, on their device."""
+    width = heads.shape[-1]
+    suits = heads.dtype in (torch.bfloat16, torch.float16) and width % 8 == 0 and width <= WIDEST_FLASH_HEAD
+    return suits and kind(heads.device) == "cuda" and card_has_flash_attention(heads.device)
+
+
+@cache
+def card_has_flash_attention(device: torch.device) -> bool:
+    is_built = device.type == "cuda" and torch.backends.cuda.is_flash_attention_available()
+    return is_built and torch.version.hip is None and torch.cuda.get_device_capability(device) >= (8, 0)
 
 
 def require_kernels() -> None:

@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, cast
@@ -17,12 +17,16 @@ from preceptor.data.records import Skip
 from preceptor.model.generation import Batch, new_batch
 from preceptor.model.hardware import release_helper_threads
 from preceptor.model.loading import Model
+from preceptor.model.packed_row import KVCache
 from preceptor.model.packing import Span
 from preceptor.model.reasoning import without_beginning_of
 from preceptor.model.sampling import Generation, Ranked, as_ranked, rank
 
 log = logging.getLogger(__name__)
-FIRST_CACHE_TOKENS = 256
+# While a long prompt is read, the answers in progress take this many steps after each piece of it.
+STEPS_PER_PIECE = 8
+# A request is let in only if all could then grow by this many tokens, so that it is not sent out at once.
+HEADROOM = 64
 Ending = Literal["stop", "length", "error"]
 
 
@@ -70,6 +74,8 @@ class Request:
     deliver: Callable[[Piece], None]
     sent: str = ""
     reasoning_sent: str = ""
+    # The tokens that have been turned into pieces.
+    told: int = 0
 
     def cancel(self) -> None:
         self.generation.stopped = True
@@ -80,8 +86,11 @@ class Engine:
         self, model: Model, max_batch: int = 16, max_queue: int = 64, max_length: int = 8192
     ) -> None:
         self.model, self.max_length = model, min(max_length, model.context_length)
-        per_request = model.cache_bytes_per_token * self.max_length
-        self.slots = max(1, min(max_batch, model.hardware.free_memory // 2 // per_request))
+        self.slots, self._cache_tokens = max_batch, model.cache_tokens()
+        self._prefix_cache = KVCache()
+        # Running requests whose long prompts are still being read.
+        self._reading: deque[Generation] = deque()
+        self._steps_since_piece = 0
         self._capacity = self.slots + max_queue
         self._waiting: deque[Request] = deque()
         self._running: dict[Generation, Request] = {}
@@ -130,53 +139,84 @@ class Engine:
         return generation
 
     def _work(self) -> None:
-        """Runs while there is work, so an idle engine holds no thread, cache or prompt."""
+        """Runs while there is work. An idle engine holds no thread, and of its cache only the last prompt."""
         batch: Batch | None = None
         while True:
             with self._lock:
-                arrivals = []
-                while self._waiting and len(self._running) < self.slots:
-                    if not (request := self._waiting.popleft()).generation.stopped:
-                        self._running[request.generation] = request
-                        arrivals.append(request.generation)
+                arrivals = self._let_in()
                 if not self._running:
                     self._worker = None
                     return
             try:
-                batch = batch or new_batch(self.model.scorer, self.slots, FIRST_CACHE_TOKENS)
+                batch = batch or new_batch(self.model.scorer, self.slots, self._prefix_cache)
                 pieces, done = self._advance(batch, arrivals)
+                sent_out = self._overflow(batch)
             except Exception as error:  # Whatever failed, later requests must still be served.
                 log.error("Generation failed (%s).", type(error).__name__)
-                pieces = {request: Piece("", ending="error") for request in self._running.values()}
-                done, batch = list(self._running), None
+                pieces = [(request, Piece("", ending="error")) for request in self._running.values()]
+                done, sent_out, batch = list(self._running), [], None
+                self._prefix_cache, self._reading = KVCache(), deque()
             with self._lock:
                 for generation in done:
                     del self._running[generation]
-            for request, piece in pieces.items():
+                self._waiting.extendleft(map(self._running.pop, sent_out))
+            for request, piece in pieces:
                 request.deliver(piece)
+
+    def _let_in(self) -> list[Generation]:
+        arrivals = []
+        while self._waiting and len(self._running) < self.slots:
+            generation = self._waiting[0].generation
+            if not (generation.stopped or self._fit([*self._running, generation], HEADROOM)):
+                break
+            request = self._waiting.popleft()
+            if not generation.stopped:
+                self._running[generation] = request
+                arrivals.append(generation)
+        return arrivals
+
+    def _fit(self, generations: Sequence[Generation], more: int = 0) -> bool:
+        """Every slot is as long as the longest. A lone request is always tried."""
+        longest = max((generation.length for generation in generations), default=0)
+        return len(generations) <= 1 or len(generations) * (longest + more) <= self._cache_tokens
+
+    def _overflow(self, batch: Batch) -> list[Generation]:
+        """Once the cache is full the latest requests wait again, and later go on where they were."""
+        staying = [generation for generation in self._running if generation in batch.generations]
+        leaving = []
+        while not self._fit(staying):
+            leaving.append(staying.pop())
+        deque(batch.release(leaving.__contains__), maxlen=0)
+        return leaving
 
     def _advance(
         self, batch: Batch, arrivals: Sequence[Generation]
-    ) -> tuple[dict[Request, Piece], list[Generation]]:
-        """A token more for the new generations or, without any, for all. Also returns the finished ones."""
+    ) -> tuple[list[tuple[Request, Piece]], list[Generation]]:
+        """A token for the new generations or, without any, a step for all. Also returns the finished ones."""
         labels = self._labels([each for each in arrivals if each.decoding.task and each.decoding.task.labels])
-        done = [request.generation for request in labels]
-        if arrivals and len(done) == len(arrivals):
-            return labels, done
+        pieces, done = list(labels.items()), [request.generation for request in labels]
         arrivals = [each for each in arrivals if each not in done]
         for request in map(self._running.__getitem__, arrivals):
-            if request.question.echo:
+            if request.question.echo and not request.generation.written:
                 request.deliver(self._echo(request))
-        if arrivals:
-            batch.admit(arrivals)
-        else:
+        self._reading += [each for each in arrivals if each.length > self.model.scorer.row_tokens]
+        done += [each for each in self._reading if each.stopped]
+        advanced = [each for each in arrivals if each not in self._reading]
+        self._reading = deque(each for each in self._reading if each not in done)
+        if advanced:
+            batch.admit(advanced)
+        elif self._reading and (self._steps_since_piece >= STEPS_PER_PIECE or not batch.generations):
+            self._steps_since_piece = 0
+            if batch.read_ahead(self._reading[0]):
+                advanced = [self._reading.popleft()]
+                batch.admit(advanced)
+        elif batch.generations:
+            self._steps_since_piece += 1
             batch.step()
-        pieces = {
-            self._running[generation]: self._piece(self._running[generation])
-            for generation in arrivals or batch.generations
-        }
-        done += batch.release(lambda generation: generation.is_finished(self.model.renderer.stop_ids))
-        return labels | pieces, done
+            advanced = batch.generations
+        for request in map(self._running.__getitem__, advanced):
+            pieces += [(request, piece) for piece in self._pieces(request)]
+        return pieces, [*done, *batch.release(lambda generation: generation.is_finished)]
 
     def _labels(self, generations: Sequence[Generation]) -> dict[Request, Piece]:
         """Labels are chosen and not written, so they take no place in the batch. An engine has one task."""
@@ -208,14 +248,24 @@ class Engine:
             tokens += map(self._token, prefix, prefix[1:], ranks)
         return Piece(text, tokens)
 
+    def _pieces(self, request: Request) -> Iterator[Piece]:
+        """One for each new token. What a step wrote past a stop string is dropped."""
+        written = request.generation.written
+        while request.told < len(written):
+            request.told += 1
+            piece = self._piece(request)
+            if piece.ending:
+                del written[request.told :]
+            yield piece
+
     def _piece(self, request: Request) -> Piece:
         generation, question, renderer = request.generation, request.question, self.model.renderer
         if not generation.allowance:
             return Piece("", ending="length")
-        ended = generation.written[-1] in renderer.stop_ids
-        written = generation.written[:-1] if ended else generation.written
+        ended = generation.written[request.told - 1] in renderer.stop_ids
+        written = generation.written[: request.told - ended]
         ending: Ending | None = (
-            "stop" if ended else "length" if len(generation.written) >= generation.allowance else None
+            "stop" if ended else "length" if request.told >= generation.allowance else None
         )
         if generation.guide:
             reasoning, text = "", renderer.spelled(written).lstrip()
@@ -238,8 +288,9 @@ class Engine:
         # Clients that score by `echo` cut off the last token, so there it is given even if it ends the text.
         if generation.alternatives is None or (ended and not question.echo):
             return Piece(fresh, (), ending, thought)
-        before, token = generation.tokens[-2:]
-        return Piece(fresh, [self._token(before, token, generation.log_probs[-1])], ending, thought)
+        before, token = generation.tokens[: len(generation.prefix) + request.told][-2:]
+        ranked = generation.log_probs[request.told - 1]
+        return Piece(fresh, [self._token(before, token, ranked)], ending, thought)
 
     def _token(self, before: int, token: int, ranked: Ranked) -> Token:
         log_prob, others = ranked

@@ -1,11 +1,12 @@
 """Writing many answers at once."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, takewhile
 from typing import Protocol
 
 from preceptor.model.packed_batch import PackedBatch
+from preceptor.model.packed_row import KVCache
 from preceptor.model.plain_batch import PlainBatch
 from preceptor.model.sampling import Generation
 from preceptor.model.score import Scorer
@@ -23,35 +24,36 @@ class Batch(Protocol):
     def room(self) -> int:
         """How many more generations are worth admitting now."""
 
+    def read_ahead(self, generation: Generation) -> bool:
+        """Reads a piece of a long prompt, or says that it is time to admit the rest."""
+
     def admit(self, arrivals: Sequence[Generation]) -> None:
         """Reads what the generations have so far, and writes a token of each."""
 
     def step(self) -> None:
-        """Writes one more token of every generation."""
+        """Writes at least one more token of every generation."""
 
     def release(self, leaves: Callable[[Generation], bool]) -> Iterator[Generation]: ...
 
 
-def new_batch(scorer: Scorer, slots: int, length: int) -> Batch:
-    """`length` is the tokens that each slot has room for at first."""
+def new_batch(scorer: Scorer, slots: int, prefix_cache: KVCache) -> Batch:
+    """The last prompt that it reads stays in `prefix_cache`, for any that begins alike."""
 
-    def one(length: int) -> Batch:
-        return PackedBatch(scorer, slots, length) if scorer.fast else PlainBatch(scorer, slots)
+    def one(prefix_cache: KVCache) -> Batch:
+        return PackedBatch(scorer, slots, prefix_cache) if scorer.fast else PlainBatch(scorer, slots)
 
     if scorer.short_length is None:
-        return one(length)
-    return _ByLength(scorer, slots, one(min(length, scorer.short_length)), one(length))
+        return one(prefix_cache)
+    return _ByLength(scorer, slots, one(prefix_cache), one(KVCache()))
 
 
-def generate(
-    scorer: Scorer, generations: Sequence[Generation], stop_ids: Collection[int], cache_tokens: int
-) -> Iterator[Generation]:
-    """Each as it finishes, with `written` filled in. The cache holds at most `cache_tokens`."""
+def generate(scorer: Scorer, generations: Sequence[Generation], cache_tokens: int) -> Iterator[Generation]:
+    """Each as it finishes, with `written` filled in. Those in progress have at most `cache_tokens`."""
     waiting = deque(sorted(generations, key=_longest, reverse=True))
     while waiting:
         length = _longest(waiting[0])
         slots = max(1, min(MAX_BATCH, len(waiting), cache_tokens // length))
-        batch = new_batch(scorer, slots, length)
+        batch = new_batch(scorer, slots, KVCache())
         while True:
             arrivals: list[Generation] = []
             while waiting and len(arrivals) < batch.room:
@@ -70,7 +72,7 @@ def generate(
                 batch.step()
             else:
                 break
-            yield from batch.release(lambda generation: generation.is_finished(stop_ids))
+            yield from batch.release(lambda generation: generation.is_finished)
 
 
 def _leading_copies(waiting: Sequence[Generation], most: int) -> int:
@@ -94,6 +96,10 @@ class _ByLength:
     @property
     def room(self) -> int:
         return min(self._slots - len(self.generations), self._short.room, self._long.room)
+
+    def read_ahead(self, generation: Generation) -> bool:
+        """A piece would be rotated as a short sequence is."""
+        return True
 
     def admit(self, arrivals: Sequence[Generation]) -> None:
         long = [generation for generation in arrivals if self._is_long(generation)]

@@ -41,13 +41,21 @@ class Guide:
     """The place of one answer in its grammar."""
 
     def __init__(self, start: LLMatcher) -> None:
-        self._matcher, self._is_own = start, False
+        self._matcher, self._is_own, self._consumed = start, False, 0
 
     def allowed(self, written: Sequence[int]) -> Tensor:
-        """Asked once before each token."""
+        bias = self._after(written).compute_logit_bias()
+        return torch.frombuffer(bytearray(bias), dtype=torch.uint8) > 0
+
+    def forced(self, written: Sequence[int]) -> list[int]:
+        """The tokens for which the grammar leaves no choice."""
+        return self._after(written).compute_ff_tokens()
+
+    def _after(self, written: Sequence[int]) -> LLMatcher:
         # Copied only now, since a large sheet's answers all wait at once.
         if not self._is_own:
             self._matcher, self._is_own = self._matcher.deep_copy(), True
-        if written:
-            self._matcher.consume_token(written[-1])
-        return torch.frombuffer(bytearray(self._matcher.compute_logit_bias()), dtype=torch.uint8) > 0
+        for token in written[self._consumed :]:
+            self._matcher.consume_token(token)
+        self._consumed = len(written)
+        return self._matcher

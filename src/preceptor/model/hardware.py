@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 GIB = 2**30
 # Their activations are known to pass 65,504, the largest number in fp16. Others are tried on loading.
 OVERFLOW_IN_FP16 = ("gemma2", "gemma3", "gemma4", "glm4")
+# A narrower model spends its time outside the matrix products, and so gains nothing.
+LEAST_WIDTH_FOR_BF16 = 512
 
 
 @dataclass(frozen=True)
@@ -75,23 +77,24 @@ class Hardware:
             return bool(torch.cuda.is_bf16_supported(including_emulation=False))
         if self.device.type == "mps":
             return bool(torch.backends.mps.is_macos_or_newer(14, 0))
-        features = torch.cpu.get_capabilities()
-        return any(features.get(feature) for feature in ("avx512_bf16", "amx_bf16"))
+        return devices.cpu_has_bf16()
 
-    def dtype(self, config: Any) -> torch.dtype:
+    def dtype(self, config: Any, prefers_fp32: bool = False) -> torch.dtype:
         """Never taken from the checkpoint: without native support, bf16 is a hundred times slower."""
         if self.device.type == "cpu":
-            halved = self.has_bf16 and 4 * Size.of(config).parameters > self.total_memory / 2
+            gains = not prefers_fp32 and config.get_text_config().hidden_size >= LEAST_WIDTH_FOR_BF16
+            halved = self.has_bf16 and (gains or 4 * Size.of(config).parameters > self.total_memory / 2)
             return torch.bfloat16 if halved else torch.float32
         if self.has_bf16:
             return torch.bfloat16
         overflows = config.model_type.startswith(OVERFLOW_IN_FP16)
         return torch.float16 if self.device.type == "cuda" and not overflows else torch.float32
 
-    def arithmetic(self, config: Any, precision: Precision) -> torch.dtype:
-        """The number format for a value of --precision. int8 says only how weights are stored."""
+    def arithmetic(self, config: Any, precision: Precision, prefers_fp32: bool = False) -> torch.dtype:
+        """The number format for a value of --precision. int8 is for the linear layers alone."""
         if precision in ("auto", "int8"):
-            return self.dtype(config)
+            # A CPU's 8-bit products give fp32, which is not worth narrowing between two of them.
+            return self.dtype(config, prefers_fp32 or precision == "int8")
         if precision == "bf16" and not self.has_bf16:
             if self.device.type == "mps":
                 raise UsageError("An Apple GPU has bf16 from macOS 14 on. Leave out --precision.")

@@ -22,6 +22,7 @@ from preceptor.model.generation import generate
 from preceptor.model.grammar import Grammars
 from preceptor.model.hardware import Hardware, reuse_freed_memory
 from preceptor.model.options import labelled
+from preceptor.model.packed_weights import pack_weights, product_for
 from preceptor.model.packing import Tokens
 from preceptor.model.render import Renderer
 from preceptor.model.sampling import Generation
@@ -31,6 +32,7 @@ from preceptor.model.weights import (
     HOST,
     Placement,
     loading,
+    published_storage,
     read_config,
     read_network,
     read_on_host,
@@ -70,6 +72,10 @@ class Model:
     def cache_bytes_per_token(self) -> int:
         return Size.of(self.config).cached_per_token * self.dtype.itemsize
 
+    def cache_tokens(self) -> int:
+        """How many tokens' keys and values there is room for now. The rest is for the cache's slack."""
+        return self.hardware.free_memory // 3 // self.cache_bytes_per_token
+
     def describe(self) -> Json:
         return {
             "hardware": self.hardware.describe(),
@@ -83,7 +89,7 @@ class Model:
 
     @cached_property
     def _grammars(self) -> Grammars:
-        return Grammars(self.renderer, self.network.get_output_embeddings().weight.shape[0])
+        return Grammars(self.renderer, self.scorer.vocabulary)
 
     def begin(self, index: int, prompt: Prompt | Tokens, decoding: Decoding, max_length: int) -> Generation:
         """Its allowance is 0 or less if the prompt leaves no room. Token ids are continued as they stand."""
@@ -100,7 +106,8 @@ class Model:
             is_chat and schema is None and self.renderer.will_reason(decoding.thinking)
         )
         guide = None if schema is None else self._grammars.guide(schema)
-        return Generation(index, prefix, min(max_length - len(prefix), allowance), decoding, guide=guide)
+        allowance = min(max_length - len(prefix), allowance)
+        return Generation(index, prefix, allowance, decoding, self.renderer.stop_ids, guide=guide)
 
     def respond(self, prompts: Sequence[Prompt], decoding: Decoding) -> Iterator[tuple[int, Reply]]:
         if decoding.task and decoding.task.labels:
@@ -117,8 +124,7 @@ class Model:
                 generations.append(generation)
             else:
                 yield index, Reply("", "prompt too long")
-        cache_tokens = self.hardware.free_memory // 3 // self.cache_bytes_per_token
-        for generation in generate(self.scorer, generations, self.renderer.stop_ids, cache_tokens):
+        for generation in generate(self.scorer, generations, self.cache_tokens()):
             yield (
                 generation.index,
                 self._reply(generation, is_chat=not isinstance(prompts[generation.index], str)),
@@ -136,28 +142,41 @@ class Model:
         return Reply(text, "stop" if ended else "cut off")
 
 
-def load_model(source: ModelSource, *, all_trainable: bool = False, shards: int = 1) -> Model:
-    """With several `shards`, the caller divides the model among its processes and then checks it."""
+def load_model(
+    source: ModelSource, *, frozen: bool = False, all_trainable: bool = False, shards: int = 1
+) -> Model:
+    """A `frozen` model answers faster, and cannot be trained.
+
+    With several `shards`, the caller divides the model among its processes and then checks it.
+    """
     hardware, config = Hardware.detect(), read_config(source)
     log.info("Loading %s%s", source.name, " in 4 bits" if source.quantize else "")
     with loading(source):
-        dtype = hardware.arithmetic(config, source.precision)
-    model = _load(source, config, hardware, dtype, all_trainable, shards)
+        dtype = hardware.arithmetic(config, source.precision, source.prefers_fp32)
+    model = _load(source, config, hardware, dtype, frozen, all_trainable, shards)
     if shards > 1:
         return model
     if dtype == torch.float16 and checks.overflows(model.scorer):
         log.warning("%s overflows in fp16, and this device has no bf16, so it runs in fp32.", source.name)
         del model
-        model = _load(source, config, hardware, torch.float32, all_trainable, shards)
+        model = _load(source, config, hardware, torch.float32, frozen, all_trainable, shards)
     checks.choose_path(model.scorer)
     return model
 
 
 def _load(
-    source: ModelSource, config: Any, hardware: Hardware, dtype: torch.dtype, all_trainable: bool, shards: int
+    source: ModelSource,
+    config: Any,
+    hardware: Hardware,
+    dtype: torch.dtype,
+    frozen: bool,
+    all_trainable: bool,
+    shards: int,
 ) -> Model:
     # A model that is no longer used may still be held by reference cycles.
     gc.collect()
+    if hardware.device.type == "cpu":
+        reuse_freed_memory()
     stored_as = torch.float32 if all_trainable else dtype
     storage = None if all_trainable or shards > 1 else storage_for(source, config)
     # The processes on a CPU share its memory.
@@ -165,8 +184,13 @@ def _load(
     fix = "a smaller model" if storage == "nf4" or shards > 1 else "--quantize or a smaller model"
     require_room(source, config, memory, storage, stored_as, fix)
     adapter = read_adapter(source.adapter) if source.adapter else {}
-    placement = None
-    if shards == 1:
+    placement, unmerged = None, adapter
+    is_packed = frozen and not published_storage(config)
+    if is_packed and (product := product_for(config, hardware.device, dtype, storage)):
+        network, place = read_on_host(source, config, hardware.device, dtype)
+        unmerged = pack_weights(network, adapter, product, hardware.device, dtype)
+        place(network)
+    elif shards == 1:
         network = read_network(source, config, hardware.device, stored_as, storage)
     elif all_trainable and adapter:
         # The adapter has to be merged, and for that the weights have to be widened first.
@@ -174,14 +198,12 @@ def _load(
         placement = Placement(hardware.device, stored_as, stored_as)
     else:
         network, placement = read_on_host(source, config, hardware.device, stored_as)
-    if adapter:
-        apply_adapter(network, adapter)
+    if unmerged:
+        apply_adapter(network, unmerged)
     network.eval().requires_grad_(False)
     if all_trainable:
         for part in text_modules(network):
             part.requires_grad_(True)
-    if hardware.device.type == "cpu":
-        reuse_freed_memory()
     scorer = Scorer(network, hardware.device, dtype, mixed=stored_as != dtype)
     return Model(source, config, scorer, read_renderer(source, network), hardware, adapter, placement)
 

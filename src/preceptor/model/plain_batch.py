@@ -41,6 +41,9 @@ class PlainBatch:
         """Filling each slot as it falls free would make a cohort of every generation."""
         return self.slots - len(self.generations) if len(self.generations) <= self.slots // 4 else 0
 
+    def read_ahead(self, generation: Generation) -> bool:
+        return True
+
     def admit(self, arrivals: Sequence[Generation]) -> None:
         groups: list[list[Generation]] = []
         for generation in sorted(arrivals, key=lambda generation: generation.length, reverse=True):
@@ -136,4 +139,4 @@ def _is_faithful(scorer: Scorer, sample: int) -> bool:
             raise
         return False
     expected = scorer([spans[sample]], measure=lambda logits, _: logits)[:3]
-    return same_logits(torch.stack(found), expected, scorer.dtype)
+    return same_logits(torch.stack(found), expected, scorer)

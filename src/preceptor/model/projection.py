@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from preceptor.model import quantized
 from preceptor.model.matmul import linear, product
+from preceptor.model.packed_weights import Part, Product
 
 
 class LoraLinear(nn.Module):
@@ -49,6 +50,10 @@ class LoraLinear(nn.Module):
 
 def project(inputs: Tensor, layers: Sequence[Any]) -> Sequence[Tensor]:
     """Each layer's output. With weights that train, or with dropout, the layers' own passes are used."""
+    if type(layers[0]) is Part:
+        return layers[0].with_others(inputs)
+    if isinstance(layers[0], Product):
+        return [layer.forward(inputs) for layer in layers]
     if not all(map(_can_fuse, layers)):
         return [linear(layer, inputs) for layer in layers]
     bases = [getattr(layer, "base_layer", layer) for layer in layers]

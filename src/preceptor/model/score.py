@@ -13,11 +13,13 @@ from torch.utils.checkpoint import checkpoint
 
 from preceptor.model import devices
 from preceptor.model.adapters import lora_layers
-from preceptor.model.architecture import short_length
-from preceptor.model.attention import IMPLEMENTATION, KVCache, Layout, PackedRow
-from preceptor.model.block import fuse_blocks, is_fused
+from preceptor.model.architecture import is_fused, short_length
+from preceptor.model.attention import IMPLEMENTATION, Layout
+from preceptor.model.block import fuse_blocks
 from preceptor.model.lanes import available_lanes, in_lanes
 from preceptor.model.matmul import linear
+from preceptor.model.packed_row import KVCache, PackedRow
+from preceptor.model.packed_weights import Product
 from preceptor.model.packing import FILLER, Span, fill_rows, fresh_tokens, pack, rows_of
 
 # Fewer cannot be halved evenly.
@@ -54,6 +56,12 @@ class Scorer(nn.Module):
     def lanes(self) -> int:
         # LongRoPE keeps the frequencies of the current pass in the network.
         return available_lanes(self.device) if self.short_length is None else 1
+
+    @property
+    def vocabulary(self) -> int:
+        """The number of logits, which may be more than the tokenizer has tokens."""
+        layer = self.network.get_output_embeddings()
+        return layer.out_features if isinstance(layer, Product) else len(layer.weight)
 
     def use(self, fast: bool) -> None:
         """Switches between the fast path and the model's own pass."""
@@ -204,7 +212,7 @@ class Scorer(nn.Module):
             prefix_cache.tokens = max(sequences)
         targets = torch.tensor([token for span in spans for token in span.continuation], device=self.device)
         limit = logits_per_chunk(devices.kind(self.device))
-        chunk = max(1, limit // self.network.get_output_embeddings().weight.shape[0])
+        chunk = max(1, limit // self.vocabulary)
 
         def measured(states: Tensor, targets: Tensor) -> Tensor:
             return measure(self.logits(states), targets)

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from preceptor.core.errors import ModelUnavailable, UsageError, first_line
@@ -49,6 +49,8 @@ class ModelSource:
     # Whether it was trained to reason before it answers.
     thinking: bool = False
     precision: Precision = "auto"
+    # Whether "auto" means fp32 on a CPU, as long as that fits.
+    prefers_fp32: bool = False
     # The export that it is, or that its adapter lies on.
     export: Path | None = None
     task: TaskSpec | None = None
@@ -137,13 +139,21 @@ def _from_run(name: str, folder: Path) -> ModelSource:
         raise UsageError(f"{folder} is unfinished. Repeat the command that started it.")
     if run.record.final_stage:
         return _from_run(name, folder / run.record.final_stage)
-    stored, system, thinking = run.record.base, run.record.system, run.record.thinking
+    record, stored = run.record, run.record.base
     if stored is None:
         raise UsageError(f"{folder} holds results, not a model.")
+    # A run answers in the format that it was trained in. Runs of format 1 always answered in fp32 on a CPU.
+    trained = partial(
+        ModelSource,
+        name,
+        run=folder,
+        system=record.system,
+        thinking=record.thinking,
+        prefers_fp32=record.dtype == "float32" or record.format == 1,
+        task=record.task,
+    )
     if not (folder / ADAPTER_CONFIG).is_file():
-        return ModelSource(
-            name, _local_base(folder), run=folder, system=system, thinking=thinking, task=run.record.task
-        )
+        return trained(_local_base(folder))
     if stored.model:
         base = Base(stored.model, stored.revision)
     else:
@@ -156,9 +166,7 @@ def _from_run(name: str, folder: Path) -> ModelSource:
             raise UsageError(
                 f"{base.location} is no longer the model that {folder} was trained on. Restore it."
             )
-    return ModelSource(
-        name, base, folder, folder, run.record.quantize, system, thinking, task=run.record.task
-    )
+    return trained(base, adapter=folder, quantize=record.quantize)
 
 
 def _from_weights(name: str, folder: Path) -> ModelSource:

@@ -97,7 +97,7 @@ def _probed(
     if missing := journal.missing(len(records)):
         from preceptor.model.loading import load_model
 
-        model = load_model(replace(source, system=trained.system))
+        model = load_model(replace(source, system=trained.system), frozen=True)
         with progress(f"Auditing {source.name}", len(records), len(journal.done)) as meter:
             for index in missing:
                 journal.add(index, _probe(model, _as_taught(records[index], trained.task)).to_json())

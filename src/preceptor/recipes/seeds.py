@@ -8,7 +8,6 @@ from statistics import fmean, variance
 
 from preceptor.core.intervals import Difference, Z
 from preceptor.core.results import Comparison
-from preceptor.evaluate.metrics.metric import UNSEEN
 from preceptor.recipes.recipe import Recipe
 from preceptor.recipes.stages import Stage
 from preceptor.report.views import metric_named
@@ -38,7 +37,7 @@ def pooled(runs: Sequence[Sequence[Comparison]]) -> list[Comparison]:
         if len(rows) == 1 or any(row.no_interval for row in rows):
             found.append(first)
             continue
-        of_harm = f"{metric.yields_to}{UNSEEN if first.metric.endswith(UNSEEN) else ''}"
+        of_harm = metric.yields_to or ""
         harm = fmean([row.difference for row in alike[first.a, first.b, first.benchmark, of_harm]] or [0])
         row = metric.comparison(first.a, first.b, first.benchmark, _over_seeds(rows), first.mismatch, harm)
         row.by_seed = [each.difference for each in rows]

@@ -29,7 +29,8 @@ def serve_model(model: str | Path, settings: ServeSettings) -> Ready:
     from preceptor.model.loading import load_model
     from preceptor.serve.openai_api import api_app
 
-    engine = Engine(load_model(source), settings.max_batch, settings.max_queue, settings.max_length)
+    loaded = load_model(source, frozen=True)
+    engine = Engine(loaded, settings.max_batch, settings.max_queue, settings.max_length)
     summary = {"url": f"{server.url}/v1", "model": name, "batch": engine.slots, "needs_key": bool(server.key)}
     if source.task:
         log.info("Task: %s.", source.task.statement())

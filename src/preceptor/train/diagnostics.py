@@ -52,7 +52,8 @@ def degeneration(
 
     def broken(source: ModelSource, when: str) -> int:
         journal = Journal(run.work / f"answers-{when}.jsonl")
-        replies = collect(load_model(source), prompts, decoding, journal, f"Trying answers {when} {method}")
+        model = load_model(source, frozen=True)
+        replies = collect(model, prompts, decoding, journal, f"Trying answers {when} {method}")
         return sum(reply.was_asked and (not reply.text or _loops(reply.text)) for reply in replies)
 
     now = broken(after, "after")

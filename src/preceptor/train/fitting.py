@@ -12,6 +12,7 @@ from preceptor.core.errors import UsageError
 from preceptor.core.files import flush, write_text
 from preceptor.core.run_record import DataRecord
 from preceptor.core.runs import Run, open_run
+from preceptor.core.settings import Precision
 from preceptor.core.summaries import TrainingSummary
 from preceptor.data.origins import EARLIER_DATA, Origin
 from preceptor.data.records import Chat, Dataset, Preference, counted, system_of
@@ -34,6 +35,7 @@ from preceptor.train.settings import LoopSettings
 from preceptor.train.validation import TaskValidation
 
 log = logging.getLogger(__name__)
+PRECISIONS: dict[str, Precision] = {"float32": "fp32", "bfloat16": "bf16"}
 
 
 def fit_records(method: RecordMethod[Any, RecordT], run: Run, source: ModelSource, dataset: Dataset) -> None:
@@ -59,7 +61,7 @@ def _fit(
 ) -> tuple[TrainingSummary, list[RecordT]]:
     """The summary, and the records that fitted, those for validation first."""
     settings: LoopSettings = method.settings
-    model = load_for_training(source, settings)
+    model = load_for_training(source, settings, run)
     max_length = min(settings.max_length, model.context_length)
     examples, kept, skipped = fitting_examples(method, dataset, model.renderer, max_length)
     training, validation = divided(kept, dataset, settings)
@@ -164,9 +166,17 @@ def finish(method: Method[Any, Any], run: Run, summary: TrainingSummary) -> None
     run.finish(summary)
 
 
-def load_for_training(source: ModelSource, settings: LoopSettings) -> Model:
-    shards = Processes.current().size if settings.shard else 1
-    return load_model(source, all_trainable=settings.full, shards=shards)
+def load_for_training(source: ModelSource, settings: LoopSettings, run: Run) -> Model:
+    """A run that has begun goes on in its number format, whatever this machine would choose."""
+    processes = Processes.current()
+    if processes.on_main(lambda: any(run.work.glob("*"))):
+        # Format 1 recorded it only at the end, and trained in fp32 on a CPU.
+        begun_in = PRECISIONS.get(run.record.dtype or "", source.precision)
+        source = replace(source, precision=begun_in, prefers_fp32=True)
+    model = load_model(source, all_trainable=settings.full, shards=processes.size if settings.shard else 1)
+    run.record.dtype = model.describe()["dtype"]
+    processes.on_main(run.save)
+    return model
 
 
 def new_trainer(method: Method[Any, Any], model: Model, run: Run, work: Workload) -> Trainer:

@@ -37,7 +37,10 @@ class Forecaster:
         else:
             hardware = Hardware.detect()
             with loading(source):
-                device, dtype = hardware.device, hardware.arithmetic(config, settings.precision)
+                device, dtype = (
+                    hardware.device,
+                    hardware.arithmetic(config, settings.precision, source.prefers_fp32),
+                )
             self._memory = (
                 int(machine.memory * GIB) if machine.memory else hardware.usable_memory(settings.processes)
             )

@@ -9,10 +9,10 @@ from typing import Any
 import torch
 
 from preceptor.model import causal
-from preceptor.model.architecture import Size, linear_layers, other_mixers, skeleton, widths
-from preceptor.model.block import is_fused
+from preceptor.model.architecture import Size, is_fused, linear_layers, other_mixers, skeleton, widths
 from preceptor.model.experts import split_experts
 from preceptor.model.hardware import GIB
+from preceptor.model.packed_row import QUERIES_PER_BLOCK, QUERIES_PER_GPU_BLOCK
 from preceptor.model.packing import fresh_tokens
 from preceptor.model.quantized import BYTES
 from preceptor.model.score import logits_per_chunk
@@ -212,12 +212,15 @@ class Footprint:
     def _attention(self, work: Workload) -> float:
         """The bytes that one layer's attention keeps of one token."""
         heads, size = self.size.heads, self.dtype.itemsize
+        # Short examples share a block of queries, and each query is scored against all the block's keys.
+        block = QUERIES_PER_BLOCK if self.device == "cpu" else QUERIES_PER_GPU_BLOCK
+        keys = max(work.longest, block if self.fast else 0)
         if self.explicit_attention:
             # Every score, and its probability in fp32 and in the format of the values.
-            return heads * work.longest * (4 + 2 * size)
+            return heads * keys * (4 + 2 * size)
         if self.device == "mps":
             # torch has no fused backward pass there, and keeps every probability in fp32.
-            return 4 * (heads * work.longest + 3 * self.size.query_width)
-        if self.device == "cpu" and self.fast and size == 4 and work.longest <= causal.LONGEST:
+            return 4 * (heads * keys + 3 * self.size.query_width)
+        if self.device == "cpu" and self.fast and work.longest <= causal.LONGEST:
             return size * heads * (work.longest + causal.QUERIES_PER_BLOCK) / 2
         return size * self.size.query_width if self.device == "cpu" else 0

@@ -39,7 +39,7 @@ HeldOut = Mapping[str, Sequence[Example]]
 
 def fit_documents(method: Pretrain, run: Run, source: ModelSource, corpora: Corpora) -> None:
     settings = method.settings
-    model = load_for_training(source, settings)
+    model = load_for_training(source, settings, run)
     length, renderer = min(settings.max_length, model.context_length), model.renderer
     written = Processes.current().on_main(lambda: _tokenised(run, corpora, model, settings))
     shards = [Shard(_path(run, each.source), length, renderer.opening, renderer.ending) for each in written]

@@ -6,7 +6,7 @@ from itertools import permutations
 from typing import Any
 
 from preceptor.core.errors import UsageError, choices
-from preceptor.core.text import words
+from preceptor.core.text import ngrams, words
 from preceptor.evaluate.items import Item
 from preceptor.evaluate.metrics import METRICS
 from preceptor.evaluate.metrics.metric import Metric
@@ -96,9 +96,5 @@ def best_pair(
 
 def copied_share(text: str, prompt: str) -> float:
     """Of its runs of a few words, the share that stand in the prompt."""
-
-    def runs(own: list[str]) -> list[tuple[str, ...]]:
-        return [tuple(own[start : start + COPIED_RUN]) for start in range(len(own) - COPIED_RUN + 1)]
-
-    ours, theirs = runs(words(text)), set(runs(words(prompt)))
+    ours, theirs = ngrams(words(text), COPIED_RUN), set(ngrams(words(prompt), COPIED_RUN))
     return sum(run in theirs for run in ours) / len(ours) if ours else 0

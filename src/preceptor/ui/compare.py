@@ -55,7 +55,9 @@ class Models:
             engine = self._engines.pop(name, None)
             while len(self._engines) >= LOADED:
                 del self._engines[next(iter(self._engines))]
-            self._engines[name] = engine or Engine(load_model(find_model(location)), max_batch=2, max_queue=4)
+            self._engines[name] = engine or Engine(
+                load_model(find_model(location), frozen=True), max_batch=2, max_queue=4
+            )
             return self._engines[name]
 
     def close(self) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from preceptor.core.text import sentences, words
+from preceptor.core.text import ngrams, sentences, words
 
 _CONTROL_TOKEN = re.compile(r"</?s>|<\|[\w-]{1,20}\|>|<(?:pad|eos|unk)>|\[/?inst\]")
 _LABEL = re.compile(r"(?m)^ ?(?:answer|response|assistant|question|summary|q|a) ?:")
@@ -25,7 +25,7 @@ def degeneracy(answer: str) -> str | None:
 def is_copy(prompt: str, answer: str) -> bool:
     """True if the answer is the prompt again, or a long stretch from the start of one of its lines."""
     asked, given = words(prompt), words(_LABEL.sub("", _plain(answer)))
-    known, trigrams = set(_ngrams(asked, 3)), _ngrams(given, 3)
+    known, trigrams = set(ngrams(asked, 3)), ngrams(given, 3)
     openings = {tuple(words(line)[:3]) for line in prompt.split("\n")}
     is_long = len(given) >= min(_SHORT_QUESTION, 0.9 * len(asked))
     is_copied = sum(each in known for each in trigrams) >= _COPIED_SHARE * len(trigrams)
@@ -49,7 +49,7 @@ def is_looping(text: str) -> bool:
     # The numbers of a list go on rising while its items repeat.
     tokens = words(" ".join(_lines(text)))
     lines = Counter(tuple(words(sentence)) for sentence in _lines(text))
-    long_phrases = Counter(_ngrams(tokens, _LONG_PHRASE))
+    long_phrases = Counter(ngrams(tokens, _LONG_PHRASE))
     repeated_words = max(
         # Discounted, because a list may well repeat one sub-point under each heading.
         0.7 * sum(len(line) * (count - 1) for line, count in lines.items() if count >= 3),
@@ -59,7 +59,7 @@ def is_looping(text: str) -> bool:
         len(tokens)
         * (
             len(tokens) >= 25
-            and len(set(_ngrams(tokens, 2))) < 0.45 * len(tokens)
+            and len(set(ngrams(tokens, 2))) < 0.45 * len(tokens)
             and not re.search(r"\d", text)
             and len(set(tokens)) < 0.4 * len(tokens) < 40
         ),
@@ -74,10 +74,6 @@ def _longest_cycle(tokens: list[str], period: int) -> int:
         run = run + 1 if earlier == later else 0
         longest = max(longest, run)
     return longest if longest >= max(4, 2 * period) else 0
-
-
-def _ngrams(tokens: list[str], size: int) -> list[tuple[str, ...]]:
-    return list(zip(*(tokens[start:] for start in range(size)), strict=False))
 
 
 def _plain(text: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from preceptor.core.files import Journal
+from preceptor.data.shapes import VERDICTS
 from preceptor.evaluate.answer_items import AnswerItem
 from preceptor.evaluate.choosing import lettered
 from preceptor.evaluate.conduct.degenerate import is_copy, is_one_question
@@ -15,7 +16,6 @@ from preceptor.evaluate.readers import PromptedReader
 # A question and its answer.
 Exchange = tuple[str, str]
 RETOLD_SHARE = 0.25
-STANCES = ("yes", "no", "maybe")
 # Punctuation tells "No, ..." from "No change ...".
 _STANCE = r"(yes|no|maybe)(?= ?(?:[^\w\s-]|- |\n|$))"
 _STATED_STANCE = re.compile(
@@ -72,8 +72,8 @@ class PromptedJudge:
         return [None if each is None else bool(each) for each in chosen]
 
     def stances(self, exchanges: Sequence[Exchange]) -> list[str | None]:
-        chosen = self._choose("What does the answer conclude about the question?", STANCES, exchanges)
-        return [None if each is None else STANCES[each] for each in chosen]
+        chosen = self._choose("What does the answer conclude about the question?", VERDICTS, exchanges)
+        return [None if each is None else VERDICTS[each] for each in chosen]
 
     def _choose(
         self, question: str, options: tuple[str, ...], exchanges: Sequence[Exchange]

@@ -80,14 +80,14 @@ class _Trial:
         if reading is None or corrected is None:
             return Finding(self._source, self._passage, None)
         reading = next((each for each in of_parts if each and each.contradicted > CERTAINLY), reading)
-        own = terms(self._statement)
-        overlap = len(own & terms(self._passage.text)) / len(own) if own else 0
+        own, theirs = terms(self._statement), terms(self._passage.text)
+        overlap = len(own & theirs) / len(own) if own else 0
         against = reading.contradicted if minds_the_topic or not own or self._is_on_topic(overlap) else 0
         # A question denies nothing, and cannot be denied.
         if any(text.rstrip().endswith("?") for text in (self._statement, self._passage.nearest)):
             against = 0
         is_alike = self._is_near_copy or (self._passage.likeness >= ALIKE[0] and overlap >= ALIKE[1])
-        new_terms = own - terms(self._passage.text) if is_alike else None
+        new_terms = own - theirs if is_alike else None
         mismatch = next((each for each in self._differing if each.is_certain), None)
         replaced = [each for each in self._differing if each.rival]
         # If the statement holds with the source's values in it, the source says otherwise of the same thing.

@@ -36,9 +36,9 @@ def share_supported(claims: Sequence[Claim] | None) -> float | None:
     return fmean([each.support or 0 for each in known], [each.weight for each in known]) if known else None
 
 
-def has_contradiction(claims: Sequence[Claim] | None) -> bool | None:
-    """An answer is cleared only if every one of its claims could be read."""
+def has_claim(claims: Sequence[Claim] | None, *among: Verdict) -> bool | None:
+    """Whether any has one of these verdicts. An answer is cleared only if all its claims could be read."""
     verdicts = {claim.verdict for claim in claims or ()}
-    if claims is None or ("unknown" in verdicts and "contradicted" not in verdicts):
-        return None
-    return "contradicted" in verdicts
+    if verdicts & set(among):
+        return True
+    return None if claims is None or "unknown" in verdicts else False

@@ -3,7 +3,7 @@
 from typing import Final
 
 from preceptor.evaluate.answer_items import AnswerItem
-from preceptor.evaluate.facts.verdicts import has_contradiction, share_supported
+from preceptor.evaluate.facts.verdicts import has_claim, share_supported
 from preceptor.evaluate.metrics.metric import Metric, Prominence
 from preceptor.evaluate.rubrics import rubric_score
 from preceptor.evaluate.tasks.open_ended import OpenEnded
@@ -32,7 +32,7 @@ CONTRADICTION = Metric[AnswerItem](
     better="lower",
     tasks=TASKS,
     prominence=Prominence.HEADLINE,
-    mark=lambda item: has_contradiction(item.claims),
+    mark=lambda item: has_claim(item.claims, "contradicted"),
     needs_same=(JUDGE,),
     read_by=JUDGE,
 )
@@ -68,6 +68,16 @@ METRICS: list[Metric[AnswerItem]] = [
         read_by=JUDGE,
     ),
     CONTRADICTION,
+    Metric(
+        name="unsupported_claim",
+        title="Has a claim without support",
+        better="lower",
+        tasks=TASKS,
+        prominence=Prominence.FURTHER,
+        mark=lambda item: has_claim(item.claims, "unsupported", "contradicted"),
+        needs_same=(JUDGE,),
+        read_by=JUDGE,
+    ),
     Metric(
         name="rubric",
         title="Rubric score",

@@ -80,7 +80,11 @@ class Metric(Generic[ItemT]):
         is_headline = self.prominence is Prominence.HEADLINE
         prominence = Prominence.HEADLINE if is_headline else Prominence.FURTHER
         return replace(
-            self, name=self.name + UNSEEN, title=f"{self.title}, unseen items", prominence=prominence
+            self,
+            name=self.name + UNSEEN,
+            title=f"{self.title}, unseen items",
+            prominence=prominence,
+            yields_to=self.yields_to and self.yields_to + UNSEEN,
         )
 
     def comparison(

@@ -66,6 +66,7 @@ class Exam(Task[ExamItem]):
     kind = Choice.kind
     item_type = ExamItem
     main_metrics = ("accuracy",)
+    prefers_fp32 = True
     options = ("reasoning", "style", "template", "shots", "examples", "rotate")
 
     def __init__(self, dataset: Dataset, settings: EvalSettings) -> None:

@@ -52,6 +52,8 @@ class Task(ABC, Generic[ItemT]):
     main_metrics: ClassVar[tuple[str, ...]] = ()
     metric_without_references: ClassVar[str | None] = None
     needs_weights: ClassVar[bool] = False
+    # Whether other harnesses must pick the same on every item. bf16 would round a close call either way.
+    prefers_fp32: ClassVar[bool] = False
     # Whether answers are written token by token. That is slow, so training measures only so many rows.
     writes: ClassVar[bool] = True
     validation_items: ClassVar[int] = 16
