@@ -3,9 +3,10 @@ model: HuggingFaceTB/SmolLM2-135M-Instruct
 data: pubmedqa
 kind: chat
 show: 2
-split: {train: 120, pair: 60, test: 100}
+split: {train: 120, pair: 280, test: 100}
 stages:
   - sft: {lr: 5e-4}
-  - pairs: {max_new_tokens: 128}
-  - dpo
+  - pairs: {samples: 4, temperature: 0.5, max_new_tokens: 128, reward: "helpfulness=3,verdict_agreement"}
+  - dpo: {lr: 1e-4, epochs: 2, validation: 0}
+  - control
   - eval: {max_new_tokens: 128}
