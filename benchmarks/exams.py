@@ -58,10 +58,14 @@ def main() -> None:
         "--items", type=int, default=40, help="for each benchmark; a quarter as many with examples"
     )
     parser.add_argument("--shots", type=int, choices=(0, 5), help="time only this setting")
+    parser.add_argument("--precision", default="fp32", help="Preceptor's; `eval` scores exams in fp32")
+    parser.add_argument("--peer-dtype", default="float32")
     options = parser.parse_args()
-    ours = load_model(find_model(options.model))
+    ours = load_model(find_model(options.model, precision=options.precision), frozen=True)
     device = str(ours.hardware.device)
-    theirs = [HFLM(options.model, dtype=ours.dtype, device=device, batch_size=size) for size in (1, 8)]
+    theirs = [
+        HFLM(options.model, dtype=options.peer_dtype, device=device, batch_size=size) for size in (1, 8)
+    ]
     print(f"{options.model} on {ours.hardware.describe()}. A warm-up comes first:")
     compare(ours, theirs, "medmcqa", 4, 0)
     for shots, benchmarks in ((0, ("pubmedqa", "medqa4", "medmcqa")), (5, ("pubmedqa", "medqa4"))):

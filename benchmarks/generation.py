@@ -2,8 +2,8 @@
 
     PRECEPTOR_DATA=FOLDER python benchmarks/generation.py
 
-Both decode greedily from the same tokens. The peer gets the prompts sorted by length, and batches of 16,
-which were faster than one of 48. Loading is left out.
+Both decode from the same tokens, in the same number format. The peer gets the prompts sorted by length, and
+batches of 16 answers, which were faster than one of 48. Loading is left out.
 """
 
 import argparse
@@ -12,12 +12,14 @@ import time
 import torch
 import transformers
 
-from preceptor.core.replies import Decoding
+from preceptor.core.replies import Decoding, Sample
 from preceptor.data.load import load_data
 from preceptor.data.records import Chat
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.model.loading import load_model
 from preceptor.model.source import find_model
+
+TEMPERATURE = 0.8
 
 
 def main() -> None:
@@ -26,13 +28,17 @@ def main() -> None:
     parser.add_argument("--prompts", type=int, default=48)
     parser.add_argument("--max-new-tokens", type=int, default=128)
     parser.add_argument("--batch-sizes", type=int, nargs="+", default=[16])
+    parser.add_argument("--samples", type=int, default=1, help="of each prompt, at temperature 0.8")
+    parser.add_argument("--precision", default="auto")
     options = parser.parse_args()
     chats = load_data("pubmedqa", DataSettings(limit=options.prompts), Purpose.TRAIN).of(
         Chat, "The benchmark"
     )
-    model = load_model(find_model(options.model))
+    model = load_model(find_model(options.model, precision=options.precision), frozen=True)
     started = time.perf_counter()
-    ours = dict(model.respond([chat.prompt for chat in chats], Decoding(options.max_new_tokens)))
+    is_sampled = options.samples > 1
+    prompts = [Sample(chat.prompt, 1 + number) for chat in chats for number in range(options.samples)]
+    ours = dict(model.respond(prompts, Decoding(options.max_new_tokens, TEMPERATURE if is_sampled else 0)))
     seconds = time.perf_counter() - started
     prefixes = [model.renderer.prefix(chat.prompt) for chat in chats]
     order = sorted(range(len(chats)), key=lambda index: len(prefixes[index]))
@@ -44,7 +50,8 @@ def main() -> None:
 
     peer = transformers.AutoModelForCausalLM.from_pretrained(options.model, dtype=model.dtype)
     peer, tokenizer = peer.to(model.hardware.device), model.renderer.tokenizer
-    for size in options.batch_sizes:
+    sampling = {"temperature": TEMPERATURE, "top_k": 0, "num_return_sequences": options.samples}
+    for size in (max(1, each // options.samples) for each in options.batch_sizes):
         started, same = time.perf_counter(), 0
         for first in range(0, len(order), size):
             indices = order[first : first + size]
@@ -53,16 +60,19 @@ def main() -> None:
             )
             with torch.no_grad():
                 written = peer.generate(
-                    **inputs.to(peer.device), max_new_tokens=options.max_new_tokens, do_sample=False
+                    **inputs.to(peer.device),
+                    max_new_tokens=options.max_new_tokens,
+                    do_sample=is_sampled,
+                    **(sampling if is_sampled else {}),
                 )
             answers = written[:, inputs["input_ids"].shape[1] :].tolist()
-            same += sum(
-                model.renderer.decode(own) == ours[i].text for i, own in zip(indices, answers, strict=True)
-            )
+            if not is_sampled:
+                texts = map(model.renderer.decode, answers)
+                same += sum(own == ours[i].text for i, own in zip(indices, texts, strict=True))
         theirs = time.perf_counter() - started
         print(
-            f"transformers at batch {size}: {theirs:.1f} s, {theirs / seconds:.2f}x; "
-            f"{same} of {len(chats)} answers equal",
+            f"transformers with {size} prompts at once: {theirs:.1f} s, {theirs / seconds:.2f}x",
+            "" if is_sampled else f"({same} of {len(chats)} answers equal)",
             flush=True,
         )
 

@@ -2,9 +2,10 @@
 
     PRECEPTOR_DATA=FOLDER python benchmarks/physicians.py --out runs/physicians
 
-Each visit has two pairs, which stay on one side of the split. The control is SFT on the preferred notes, for
-as many steps. A model sides with the physicians if training raised their note's log-probability by more than
-the other's, which is DPO's own reward; or, by likelihood, if their note is likelier per token.
+Each visit has two pairs, which stay on one side of the split. Training leaves out those over 2,048 tokens,
+and the test takes all. The control is SFT on the preferred notes, for as many steps. A model sides with the
+physicians if training raised their note's log-probability by more than the other's, which is DPO's own
+reward; or, by likelihood, if their note is likelier per token.
 """
 
 import argparse
@@ -22,8 +23,8 @@ from preceptor.model.loading import load_model
 from preceptor.model.source import find_model
 
 SECTIONS = {"sub": "subjective section", "ap": "assessment and plan"}
-HELD_OUT_SHARE = 0.4
-SETTINGS = {"lr": 1e-4, "batch_size": 4, "max_length": 8192, "validation": 0}
+HELD_OUT_SHARE = 0.3
+SETTINGS = {"lr": 1e-4, "batch_size": 4, "validation": 0}
 
 
 def pairs() -> list[dict]:
@@ -61,8 +62,9 @@ def main() -> None:
     training, file = [pair for pair in pairs() if pair not in held_out], options.out / "pairs.jsonl"
     options.out.mkdir(parents=True, exist_ok=True)
     write_jsonl(file, training)
-    preceptor.dpo(file, options.model, options.out / "dpo", preceptor.DpoSettings(**SETTINGS))
-    preceptor.sft(file, options.model, options.out / "control", preceptor.TrainSettings(**SETTINGS))
+    aligned = preceptor.dpo(file, options.model, options.out / "dpo", preceptor.DpoSettings(**SETTINGS))
+    as_long = preceptor.TrainSettings(**SETTINGS, max_steps=aligned["steps"])
+    preceptor.sft(file, options.model, options.out / "control", as_long)
 
     base, lengths = log_probs(options.model, held_out)
     figures = {"The longer note": lengths, "Base, by likelihood": base / lengths}
@@ -71,10 +73,13 @@ def main() -> None:
         figures |= {f"{name}, by likelihood": own / lengths, f"{name}, by reward": own - base}
     groups = [pair["group"] for pair in held_out]
     agrees = {name: measures.proportion(list(each[:, 0] > each[:, 1])) for name, each in figures.items()}
-    print(f"Trained on {len(training)} pairs. Held out: {len(held_out)} pairs of {len(set(groups))} visits.")
+    print(f"Trained on {aligned['examples']} pairs. Held out: {len(held_out)} of {len(set(groups))} visits.")
     for name, measure in agrees.items():
         print(f"{name}: {estimate(measure, groups)}")
-    print("dpo minus control:", paired_difference(agrees["dpo, by reward"], agrees["control, by reward"], groups))
+    print(
+        "dpo minus control:",
+        paired_difference(agrees["dpo, by reward"], agrees["control, by reward"], groups),
+    )
 
 
 if __name__ == "__main__":

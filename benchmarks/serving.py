@@ -116,7 +116,17 @@ def main() -> None:
         gguf, threads = options.gguf or Path(scratch, "export", "model.gguf"), str(os.cpu_count())
         commands = {
             "Preceptor": [sys.executable, "-m", "preceptor", "serve", options.model],
-            "llama-server": ["llama-server", "-m", str(gguf), "-t", threads, "-np", str(SLOTS), "-c", "16384"],
+            "llama-server": [
+                "llama-server",
+                "-m",
+                str(gguf),
+                "-t",
+                threads,
+                "-np",
+                str(SLOTS),
+                "-c",
+                "16384",
+            ],
         }
         commands["Preceptor"] += ["--precision", options.precision]
         rates: dict[str, dict[str, float]] = {}

@@ -2,10 +2,10 @@
 
     PRECEPTOR_DATA=FOLDER python benchmarks/training.py
 
-TRL runs at its fastest setting on a CPU: one example at a time, fp32, no gradient checkpointing. Both sides
-train LoRA of rank 16 on all linear layers and step every 8 examples. The clocks leave out loading and saving,
-and include DPO's reference pass. The floor is the needed arithmetic at the best fp32 matmul rate that this
-process reaches just before and after Preceptor's turn.
+TRL runs at its fastest setting on a CPU: one example at a time, no gradient checkpointing, and bf16 weights
+where the CPU has that format. Both sides train LoRA of rank 16 on all linear layers and step every 8
+examples. The clocks leave out loading and saving, and include DPO's reference pass. The floor is the needed
+arithmetic at the best matmul rate that this process reaches just before and after Preceptor's turn.
 """
 
 import argparse
@@ -18,6 +18,7 @@ import tempfile
 import time
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from preceptor.data.load import load_data
 from preceptor.data.records import Chat, Dataset, Preference
@@ -35,6 +36,14 @@ def examples(count: int, stage: str) -> Dataset:
         for chat, other in zip(chats, [*chats[1:], chats[0]], strict=True)
     ]
     return dataset.having(pairs) if stage == "dpo" else dataset
+
+
+def number_format() -> Any:
+    import torch
+
+    from preceptor.model.devices import cpu_has_bf16
+
+    return torch.bfloat16 if cpu_has_bf16() else torch.float32
 
 
 def time_preceptor(stage: str, dataset: Dataset, model: str, out: Path) -> float:
@@ -63,7 +72,7 @@ def time_trl(stage: str, dataset: Dataset, model: str, out: Path) -> float:
         ]
     kind, config = (trl.SFTTrainer, trl.SFTConfig) if stage == "sft" else (trl.DPOTrainer, trl.DPOConfig)
     trainer = kind(
-        model=transformers.AutoModelForCausalLM.from_pretrained(model, dtype=torch.float32),
+        model=transformers.AutoModelForCausalLM.from_pretrained(model, dtype=number_format()),
         train_dataset=datasets.Dataset.from_list(rows),
         peft_config=peft.LoraConfig(r=RANK, lora_alpha=2 * RANK, target_modules="all-linear"),
         args=config(
@@ -74,7 +83,7 @@ def time_trl(stage: str, dataset: Dataset, model: str, out: Path) -> float:
             gradient_checkpointing=False,
             learning_rate=RATE,
             max_length=2048,
-            bf16=False,
+            bf16=number_format() == torch.bfloat16,
             use_cpu=True,
             save_strategy="no",
             report_to="none",
@@ -123,7 +132,7 @@ def matmul_rate() -> float:
 
     rates = []
     for rows, inner, columns in ((1200, 576, 1536), (2000, 2000, 2000), (2048, 2048, 2048)) * 6:
-        left, right = torch.randn(rows, inner), torch.randn(inner, columns)
+        left, right = (torch.randn(shape).to(number_format()) for shape in ((rows, inner), (inner, columns)))
         for multiply in (partial(torch.mm, out=left @ right), product, product):
             started = time.perf_counter()
             multiply(left, right)

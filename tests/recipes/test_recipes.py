@@ -113,7 +113,8 @@ def test_biomistral_dpo_holds_the_published_settings():
     ("name", "rows"),
     [
         ("meqsum", {"test": 200, "train": 560, "pair": 240}),
-        ("pubmedqa", {"test": 100, "train": 120, "pair": 60}),
+        ("pubmedqa", {"test": 100, "train": 120, "pair": 280}),
+        ("notes", {"test": 400, "train": 797, "pair": 400}),
         ("tuned-on-task", {"test": 500, "train": 500}),
     ],
 )

@@ -1,5 +1,7 @@
 """The entry point: one JSON object or a readable summary on stdout, and failures without a traceback."""
 
+import atexit
+import gc
 import json
 import signal
 import sys
@@ -16,12 +18,18 @@ from preceptor.core.progress import console, is_first_process, log_to_console, p
 if TYPE_CHECKING:
     from preceptor.cli.terminal import Outcome
 
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     tokens = list(sys.argv[1:] if arguments is None else arguments)
     as_json = "--json" in tokens
     log_to_console()
     if arguments is None:
+        # Importing torch and transformers makes a million lasting objects, and Python would search them for
+        # garbage again and again: as they are made, and once more on leaving.
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

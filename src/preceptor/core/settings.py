@@ -11,7 +11,7 @@ Precision = Literal["auto", "fp32", "bf16", "int8"]
 PrecisionSetting = Annotated[
     Precision,
     Field(
-        description="The number format; auto suits the device. int8 stores weights in 8 bits, for inference.",
+        description="The number format; auto suits the device. int8 is faster and smaller, for inference.",
         # Runs stored without this setting are then still the same request.
         exclude_if=lambda precision: precision == "auto",
     ),

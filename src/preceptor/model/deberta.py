@@ -80,7 +80,9 @@ class DebertaClassifier:
         bias = _at_distances(query, positions[0], buckets)
         bias += _at_distances(key, positions[1], buckets.T).mT
         bias.masked_fill_(padding, torch.finfo(self._dtype).min)
-        attended = nn.functional.scaled_dot_product_attention(query, key, value, bias, scale=self._scale)
+        # The bias is as large as the scores, so a fused kernel saves nothing, and on a CPU it is slower.
+        scores = bias.add_(query @ key.mT, alpha=self._scale)
+        attended: Tensor = scores.softmax(-1) @ value
         return attended.transpose(1, 2).flatten(2)
 
     def _split(self, projected: Tensor) -> Tensor:

@@ -15,7 +15,7 @@ LONGEST_DRAFT = 12
 # Of a token's earlier places only the latest are tried, and a match is followed back only so far.
 PLACES_TRIED, LONGEST_MATCH = 16, 16
 # A step's fixed cost, which is mostly that of reading the weights, in tokens.
-FIXED_COST = {"cpu": 14, "mps": 32, "cuda": 128}
+FIXED_COST = {"cpu": 20, "mps": 32, "cuda": 128}
 
 
 def least_chance(device: str, generations: int) -> float:

@@ -9,14 +9,19 @@ import torch
 import transformers
 
 from preceptor.core.errors import UsageError
+from preceptor.model import devices
 from preceptor.model.deberta import DebertaClassifier, is_deberta_classifier
-from preceptor.model.hardware import Hardware
+from preceptor.model.hardware import Hardware, reuse_freed_memory
+from preceptor.model.lanes import available_lanes, in_lanes
 from preceptor.model.matmul import linear
+from preceptor.model.packed_weights import Int8Product
 from preceptor.model.source import ModelSource
 from preceptor.model.weights import loading
 
 log = logging.getLogger(__name__)
 TOKENS_PER_BATCH = 1024
+# With fewer, one lane would wait too long for the other.
+BATCHES_FOR_LANES = 4
 
 
 class Encoder:
@@ -38,41 +43,62 @@ class Encoder:
         if missing := sorted(key for key in loaded["missing_keys"] if "pooler" not in key):
             raise UsageError(f"{source.name} is not {purpose}: it lacks {', '.join(missing[:3])}.")
         hardware = Hardware.detect()
+        if hardware.device.type == "cpu":
+            reuse_freed_memory()
         self.network.to(hardware.device).eval()
         self._forward = self.network
         if is_deberta_classifier(self.network):
             is_halved = hardware.has_bf16 and source.precision != "fp32"
             self._forward = DebertaClassifier(self.network, torch.bfloat16 if is_halved else torch.float32)
+        elif source.precision == "int8" and devices.is_cpu(hardware.device) and devices.cpu_has_int8():
+            self._round_weights()
         for layer in self.network.modules():
             if isinstance(layer, torch.nn.Linear):
                 layer.forward = partial(linear, layer)  # type: ignore[method-assign]
         self.length = min(self.tokenizer.model_max_length, self.network.config.max_position_embeddings, 512)
 
+    @torch.no_grad()
+    def _round_weights(self) -> None:
+        """The head is small, and stays whole."""
+        body = self.network.base_model
+        for name, layer in list(body.named_modules()):
+            if type(layer) is torch.nn.Linear:
+                body.set_submodule(name, Int8Product(layer.weight, layer.bias, torch.float32))
+
     def outputs(self, encoded: Any, **options: bool) -> Iterator[tuple[list[int], Any, Any]]:
-        """Indices, inputs and outputs for batches of like length."""
-        lengths = [len(tokens) for tokens in encoded["input_ids"]]
-        waiting = sorted(range(len(lengths)), key=lambda index: (lengths[index], encoded["input_ids"][index]))
+        """Indices, inputs and outputs for batches of like length, in the order that they finish."""
         names = [name for name in self.tokenizer.model_input_names if name in encoded]
-        while waiting:
-            longest = lengths[waiting[-1]]
-            indices = [waiting.pop()]
-            while (
-                waiting
-                and len(indices) < TOKENS_PER_BATCH // longest
-                and lengths[waiting[-1]] > 0.8 * longest
-            ):
-                indices.append(waiting.pop())
+
+        def read(indices: list[int]) -> tuple[list[int], Any, Any]:
             batch = {name: [encoded[name][index] for index in indices] for name in names}
             inputs = self.tokenizer.pad(batch, return_tensors="pt").to(self.network.device)
             with torch.no_grad():
-                output = self._forward(**inputs, **options)
-            yield indices, inputs, output
+                return indices, inputs, self._forward(**inputs, **options)
+
+        batches = list(_batches(encoded["input_ids"]))
+        lanes = available_lanes(self.network.device) if len(batches) >= BATCHES_FOR_LANES else 1
+        # Whichever lane is free takes the next batch.
+        waiting = iter(batches)
+        return in_lanes([map(read, waiting) for _ in range(lanes)])
 
     def encode(self, *texts: Sequence[str], **options: Any) -> Any:
         # A control token that a user typed stays text.
         return self.tokenizer(
             *map(list, texts), truncation=True, max_length=self.length, split_special_tokens=True, **options
         )
+
+
+def _batches(texts: Sequence[list[int]]) -> Iterator[list[int]]:
+    """Indices, the longest texts first."""
+    waiting = sorted(range(len(texts)), key=lambda index: (len(texts[index]), texts[index]))
+    while waiting:
+        indices = [waiting.pop()]
+        longest = len(texts[indices[0]])
+        while (
+            waiting and len(indices) < TOKENS_PER_BATCH // longest and len(texts[waiting[-1]]) > 0.8 * longest
+        ):
+            indices.append(waiting.pop())
+        yield indices
 
 
 @lru_cache(maxsize=4)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
+from weakref import WeakSet
 
 import torch
 import transformers
@@ -41,6 +42,7 @@ from preceptor.model.weights import (
 )
 
 log = logging.getLogger(__name__)
+_networks: WeakSet[Any] = WeakSet()
 
 
 @dataclass
@@ -174,7 +176,8 @@ def _load(
     shards: int,
 ) -> Model:
     # A model that is no longer used may still be held by reference cycles.
-    gc.collect()
+    if _networks:
+        gc.collect()
     if hardware.device.type == "cpu":
         reuse_freed_memory()
     stored_as = torch.float32 if all_trainable else dtype
@@ -200,6 +203,7 @@ def _load(
         network, placement = read_on_host(source, config, hardware.device, stored_as)
     if unmerged:
         apply_adapter(network, unmerged)
+    _networks.add(network)
     network.eval().requires_grad_(False)
     if all_trainable:
         for part in text_modules(network):

@@ -22,9 +22,10 @@ FEWEST_TOKENS = 4
 # oneDNN compiles a kernel for each shape, which smaller products do not repay.
 LEAST_MULTIPLICATIONS = 2**20
 
-# torch and oneDNN would each keep 1,024 kernels, which took over 1 GiB. One row needs about 30.
+# torch and oneDNN would each keep 1,024 kernels, which took over 1 GiB. A row needs about 30, and in
+# bf16 four more for each block of its attention.
 os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
-os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
 
 
 @cache

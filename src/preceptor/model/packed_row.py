@@ -19,6 +19,7 @@ from preceptor.model.packing import Row, Segment, Tokens, shared_length
 QUERIES_PER_BLOCK = 128
 # On a GPU, blocks only bound the memory that masks and scores take.
 QUERIES_PER_GPU_BLOCK = 512
+LONG_SEGMENT = 64
 
 
 @dataclass
@@ -60,8 +61,10 @@ class PackedRow:
         if not (layer.needs_scores or layer.dropout):
             if query.shape[3] == value.shape[3] and devices.has_flash_attention(query):
                 return self._in_one_call(layer, query, key, value)
-            is_short = self._longest <= min(causal.LONGEST, layer.window or causal.LONGEST)
-            if is_short and query.requires_grad and devices.is_cpu(self.device):
+            sees_all = self._longest <= (layer.window or self._longest)
+            # In bf16 the CPU's own kernel takes twice as long, but a call for each segment has its cost too.
+            gains = query.dtype == torch.bfloat16 and self._has_long_segments
+            if sees_all and devices.is_cpu(self.device) and (query.requires_grad or gains):
                 return self._by_segments(layer, query, key, value)
         return self._by_blocks(layer, query, key, value)
 
@@ -121,6 +124,10 @@ class PackedRow:
     @cached_property
     def _longest(self) -> int:
         return max(len(segment.path) for segment in self.row.segments)
+
+    @property
+    def _has_long_segments(self) -> bool:
+        return len(self.row.tokens) >= LONG_SEGMENT * len(self.row.segments)
 
     @cached_property
     def _paths(self) -> list[slice | Tensor]:

@@ -32,7 +32,7 @@ class Product(nn.Module):
         super().__init__()
         self.out_features, self.widths = len(weight), [len(weight)]
         self.weight = self.stored(weight, dtype)
-        self.bias = None if bias is None else bias.to(weight.device, dtype)
+        self.bias = None if bias is None else bias.detach().to(weight.device, dtype)
 
     def stored(self, weight: Tensor, dtype: torch.dtype) -> Tensor:
         return rounded_without_bias(weight, dtype)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from preceptor.core.errors import UsageError
 from preceptor.model.source import find_model
+from preceptor.privacy.settings import DEFAULT_NAME_MODEL
 
 if TYPE_CHECKING:
     from preceptor.model.encoders import Encoder
@@ -103,7 +104,9 @@ def kinds_of(labels: Sequence[str]) -> tuple[list[str | None], bool]:
 def _loaded(name: str) -> tuple["Encoder", list[str | None], bool]:
     from preceptor.model.encoders import Encoder
 
-    encoder = Encoder(find_model(name), "AutoModelForTokenClassification", "a name model")
+    # Only the default model is known to find as much in 8 bits.
+    source = find_model(name, precision="int8" if name == DEFAULT_NAME_MODEL else "auto")
+    encoder = Encoder(source, "AutoModelForTokenClassification", "a name model")
     labels = encoder.network.config.id2label
     kinds, is_specialised = kinds_of([labels[index] for index in range(len(labels))])
     if not set(kinds) - {None, OTHER}:
