@@ -115,7 +115,7 @@ def test_a_bf16_checkpoint_runs_in_fp32_on_a_cpu(base, tmp_path):
 
 
 def test_in_bf16_the_fast_path_holds_and_trained_weights_stay_fp32(base, tmp_path, monkeypatch):
-    monkeypatch.setattr(Hardware, "dtype", lambda self, config: torch.bfloat16)
+    monkeypatch.setattr(Hardware, "dtype", lambda *_: torch.bfloat16)
     sft(tiny.chats(), base, tmp_path / "sft", TrainSettings(**QUICK))
     dpo(tiny.preferences(), tmp_path / "sft", tmp_path / "dpo", DpoSettings(**QUICK))
     sft(tiny.chats(), tmp_path / "dpo", tmp_path / "full", TrainSettings(**QUICK, full=True))
