@@ -51,10 +51,8 @@ def _forward(
     if shape.has_head_norms:
         query, key = _normed(query, attention.q_norm), _normed(key, attention.k_norm)
     if shape.rotates:
-        rotated, angles = (
-            _rotated if torch.is_grad_enabled() else _turn,
-            _angles(*options["position_embeddings"]),
-        )
+        rotated = _rotated if torch.is_grad_enabled() else _turn
+        angles = _angles(*options["position_embeddings"])
         query, key = rotated(query, *angles), rotated(key, *angles)
     mixed = attend_in(layout, shape.layer, query, key, value)
     if shape.is_last and layout.wanted is not None:

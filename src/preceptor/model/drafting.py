@@ -6,6 +6,7 @@ very token, so drafts change speed and never the answer.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate
 
 from torch import Tensor
 
@@ -73,10 +74,7 @@ def _chance_to_go_on(matched: int) -> float:
 
 def write_drafted(generations: Sequence[Generation], drafts: Sequence[list[int]], logits: Tensor) -> None:
     """Each generation has a row of logits, and one more for each token of its draft."""
-    rows, start = [], 0
-    for draft in drafts:
-        rows.append(start)
-        start += 1 + len(draft)
+    rows = list(accumulate((1 + len(draft) for draft in drafts), initial=0))
     going_on, depth = list(range(len(generations))), 0
     while going_on:
         own = logits if len(going_on) == len(logits) else logits[[rows[index] + depth for index in going_on]]

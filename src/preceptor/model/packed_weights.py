@@ -125,8 +125,14 @@ def product_for(
     config: Any, device: torch.device, dtype: torch.dtype, storage: Storage | None
 ) -> type[Product] | None:
     """None where the layers are best left as they are read."""
-    if Size.of(config).experts_per_token:
-        return None
+    kind = _fastest_product(device, dtype, storage)
+    # Sizing a model builds its skeleton, so that comes last.
+    return kind if kind and not Size.of(config).experts_per_token else None
+
+
+def _fastest_product(
+    device: torch.device, dtype: torch.dtype, storage: Storage | None
+) -> type[Product] | None:
     if not devices.is_cpu(device):
         return Product if storage is None and dtype != torch.float32 else None
     if storage == "int8":

@@ -36,11 +36,9 @@ class Forecaster:
             dtype = torch.float32 if settings.precision == "fp32" else torch.bfloat16
         else:
             hardware = Hardware.detect()
+            device = hardware.device
             with loading(source):
-                device, dtype = (
-                    hardware.device,
-                    hardware.arithmetic(config, settings.precision, source.prefers_fp32),
-                )
+                dtype = hardware.arithmetic(config, settings.precision, source.prefers_fp32)
             self._memory = (
                 int(machine.memory * GIB) if machine.memory else hardware.usable_memory(settings.processes)
             )
