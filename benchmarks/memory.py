@@ -15,7 +15,6 @@ CASES = (
     ("135M", "sft pubmedqa --limit 2 --full"),
     ("135M", "sft pubmedqa --limit 2 --quantize"),
     ("360M", "sft pubmedqa --limit 4"),
-    ("1.7B", "sft sample --limit 4"),
     ("1.7B", "sft pubmedqa --limit 2"),
 )
 

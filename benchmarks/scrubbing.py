@@ -35,7 +35,7 @@ model = NameModel(DEFAULT_NAME_MODEL)
 
 
 def scrub(text: str) -> str:
-    return scrubbed([text], model)[0][0]
+    return next(scrubbed([[text]], model))[0][0]
 
 
 def survivors(text: str, result: str) -> set[int]:

@@ -62,8 +62,8 @@ def test_a_journal_survives_a_line_that_was_cut_short(tmp_path):
 def test_an_output_file_is_made_once_and_never_over_another(tmp_path):
     out, calls = tmp_path / "out.jsonl", []
 
-    def produce(journal):
-        calls.append(journal)
+    def produce(run):
+        calls.append(run)
         return json.dumps({"a": len(calls)}) + "\n", WRITTEN
 
     assert (

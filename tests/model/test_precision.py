@@ -5,9 +5,10 @@ import tiny
 import torch
 from emulated_gpu import emulated
 
+from preceptor import api
 from preceptor.core.files import read_json, write_json
 from preceptor.model import devices, hardware
-from preceptor.model.loading import load_model
+from preceptor.model.loading import Model, load_model
 from preceptor.model.packed_weights import Bf16Product, Int8Product, Product, rounded_without_bias
 from preceptor.model.source import find_model
 from preceptor.train.loop import Trainer
@@ -126,3 +127,26 @@ def test_an_exam_is_scored_in_fp32_unless_another_format_is_asked_for(cli, base,
 
     assert dtype() == "float32"
     assert dtype("--precision", "bf16") == dtype("--method", "generate", "--max-new-tokens", 2) == "bfloat16"
+
+
+@pytest.mark.parametrize("command", ["eval", "generate"])
+def test_answers_are_resumed_in_their_format_on_another_machine(
+    base, command, gains_from_bf16, tmp_path, monkeypatch
+):
+    rows = [{"question": f"Is {dose} mg safe?", "answer": "Yes, it is."} for dose in range(3)]
+    data, used = tiny.write_jsonl(tmp_path / "questions.jsonl", rows), []
+
+    def one_answer(model, *arguments, respond=Model.respond):
+        used.append(model.dtype)
+        yield next(respond(model, *arguments))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Model, "respond", one_answer)
+    for has_bf16 in (False, True):
+        monkeypatch.setattr(hardware.Hardware, "has_bf16", has_bf16)
+        with pytest.raises(KeyboardInterrupt):
+            if command == "eval":
+                api.examine(data, base, tmp_path / "out", api.EvalSettings(max_new_tokens=2))
+            else:
+                api.generate(data, base, tmp_path / "out.jsonl", api.GenerationSettings(max_new_tokens=2))
+    assert used == [torch.float32] * 2

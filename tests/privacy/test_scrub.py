@@ -31,7 +31,7 @@ overeager, blind = Tagger(r"\b[A-Z][a-z]+"), Tagger("(?!)")
 
 
 def scrub(text, model=blind):
-    return scrubbed([text], model)[0][0]
+    return next(scrubbed([[text]], model))[0][0]
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,9 @@ def test_a_job_title_is_no_name():
 
 
 def test_a_name_found_in_one_turn_goes_from_all():
-    texts, counts = scrubbed(["I am Mr Adeyemi.", "Hello Adeyemi, take 5 mg."], blind)
+    records = [["I am Mr Adeyemi.", "Hello Adeyemi, take 5 mg."], [], ["Adeyemi is another record's."]]
+    (texts, counts), empty, other = scrubbed(records, blind)
+    assert (empty, other) == (([], {}), (records[2], {}))
     assert (texts, counts) == (["I am Mr [NAME].", "Hello [NAME], take 5 mg."], {"NAME": 2})
 
 

@@ -20,7 +20,7 @@ from preceptor.evaluate.examine import score
 from preceptor.evaluate.fields import SourceText, leaves, matched
 from preceptor.evaluate.settings import ScoreSettings
 from preceptor.privacy.keys import own_key
-from preceptor.privacy.scrub_records import scrubbed_record
+from preceptor.privacy.scrub_records import scrubbed_records
 
 NAMES = st.lists(st.sampled_from(["aspirin", "gout", "asthma", "heparin"]), unique=True)
 FOUND = st.fixed_dictionaries({"drugs": NAMES, "diseases": NAMES})
@@ -174,7 +174,8 @@ def test_scrubbing_leaves_json_whole():
         return [[] for _ in texts]
 
     finder.is_specialised = False
-    clean = json.loads(scrubbed_record(chat, "1", "salt", own_key(), finder)[0].reference)
+    ((record, _),) = scrubbed_records([(chat, "1")], "salt", own_key(), finder)
+    clean = json.loads(record.reference)
     assert clean["plan"] == "Rest.\nMrs [NAME] rings" and clean["mg"] == 5 and clean["mrn"].startswith("[")
 
 

@@ -56,6 +56,8 @@ class RunRecord(Ancestor):
     summary: Json | None = None
     # Why it could not go on.
     stopped: str | None = None
+    # The number format of each model that it has asked, by the start of its digest.
+    dtypes: dict[str, str] = {}
     # Of a recipe.
     description: str = ""
     final_stage: str | None = None

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from preceptor.core.errors import UsageError
-from preceptor.core.files import PARTIAL, Journal, Json, read_json, write_json, write_new
+from preceptor.core.files import PARTIAL, Json, read_json, write_json, write_new
 from preceptor.core.run_record import RunRecord
 from preceptor.core.stored import Stored
 from preceptor.core.summaries import Written
@@ -158,7 +158,7 @@ def claim_or_scratch(out: Path | None, command: str, request: Json) -> Iterator[
 
 
 def produce_file(
-    out: Path, command: str, request: Json, produce: Callable[[Journal], tuple[str | bytes, Written]]
+    out: Path, command: str, request: Json, produce: Callable[[Run], tuple[str | bytes, Written]]
 ) -> Written:
     """Write the content from `produce` to `out`, and return its summary. A hidden folder allows resuming."""
     state = out.with_name(f".{out.name}.run")
@@ -170,7 +170,7 @@ def produce_file(
         if not run.finished:
             for scratch in out.parent.glob(f".{glob.escape(out.name)}.*{PARTIAL}"):
                 scratch.unlink()
-            content, summary = produce(Journal(run.work / "replies.jsonl"))
+            content, summary = produce(run)
             write_new(out, content)
             run.finish(summary)
         return run.summary(Written)

@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import lru_cache
+from itertools import tee
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ from preceptor.data.curated import DATA_FOLDER, REJECTS_FOLDER, data_file
 from preceptor.data.read.stream import Unusable
 from preceptor.data.records import Text
 from preceptor.data.texts import texts_of, with_texts
-from preceptor.privacy.scrub_records import scrubbed_record, with_fields
+from preceptor.privacy.scrub_records import scrubbed_records, with_fields
 
 # datatrove logs the values of variables with a failure, and those would be patients' text.
 logger.disable("datatrove")
@@ -105,12 +106,15 @@ class Scrub(Step):
     def run(self, data: Documents, rank: int = 0, world_size: int = 1) -> Documents:
         plan = self.plan
         assert plan.find_names and plan.key
-        for number, document in enumerate(data, 1):
+        documents, ahead = tee(data)
+        mended = (
+            (with_fields(each.metadata["as_read"], each.metadata["record"]), f"{rank}-{number}")
+            for number, each in enumerate(ahead, 1)
+        )
+        results = scrubbed_records(mended, plan.salt, plan.key, plan.find_names)
+        for document, (clean, counts) in zip(documents, results, strict=True):
             row = document.metadata
-            mended = with_fields(row["as_read"], row["record"])
-            clean, row["scrubbed"] = scrubbed_record(
-                mended, f"{rank}-{number}", plan.salt, plan.key, plan.find_names
-            )
+            row["scrubbed"] = counts
             row["detail"] = row["warning"] = ""
             _hold(row, clean.to_json())
             yield document

@@ -27,7 +27,7 @@ from preceptor.evaluate.summarise import summarise
 from preceptor.evaluate.tasks import TASKS, TaskType, task_named, with_task
 from preceptor.evaluate.tasks.labelling import require_calibration
 from preceptor.evaluate.tasks.task import Task
-from preceptor.model.answer import AnyModel, open_model, settings_request
+from preceptor.model.answer import AnyModel, open_for_run, settings_request
 from preceptor.model.remote import RemoteModel
 from preceptor.model.source import ModelSource, find_model
 from preceptor.privacy.audit_records import trained_chats
@@ -203,7 +203,7 @@ def _examine(
     """A model that had finished before an interruption is not loaded again."""
     file = run.work / f"finished-{digest(name)[:16]}.json"
     if not file.exists():
-        model = open_model(source, settings, next(iter(tasks.values())).dataset.system)
+        model = open_for_run(run, source, settings, next(iter(tasks.values())).dataset.system)
         done = {}
         for benchmark, task in tasks.items():
             journal = Journal(run.work / f"items-{digest([name, benchmark])[:16]}.jsonl")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from preceptor.core.errors import UsageError
 from preceptor.core.files import Journal, Json, as_jsonl
 from preceptor.core.replies import Decoding, GenerationSettings, Reply, Sample, collect
-from preceptor.core.runs import produce_file
+from preceptor.core.runs import Run, produce_file
 from preceptor.core.settings import Settings
 from preceptor.core.summaries import Written
 from preceptor.core.task_spec import TaskSpec
@@ -63,6 +63,17 @@ def open_model(source: ModelSource, settings: GenerationSettings, system: str | 
     return model
 
 
+def open_for_run(run: Run, source: ModelSource, settings: GenerationSettings, system: str | None) -> AnyModel:
+    """A run that is resumed on another machine gets all its answers in one number format."""
+    if source.base is None:
+        return open_model(source, settings, system)
+    key, known = source.identity()["sha256"][:12], run.record.dtypes
+    model = open_model(source.resumed_in(known[key]) if key in known else source, settings, system)
+    run.record.dtypes = {**known, key: model.describe()["dtype"]}
+    run.save()
+    return model
+
+
 def prompts_for(model: AnyModel, dataset: Dataset, task: TaskSpec) -> list[Conversation]:
     """With the task's instruction, for a model that was not trained here and has no other system prompt."""
     prompts = [chat.prompt for chat in dataset.of(Chat, "Answering")]
@@ -95,17 +106,16 @@ def write_answers(
     chats, task = dataset.of(Chat, command), dataset.task
     source = find_model(model, settings.quantize, settings.precision)
 
-    def produce(journal: Journal) -> tuple[str | bytes, Written]:
-        responder = open_model(source, settings, dataset.system)
+    def produce(run: Run) -> tuple[str | bytes, Written]:
+        responder = open_for_run(run, source, settings, dataset.system)
         decoding = Decoding.of(settings, [chat.reference for chat in chats], task)
         prompts = prompts_for(responder, dataset, task)
         if samples > 1:
             prompts = [Sample(prompt, number) for prompt in prompts for number in range(samples)]
-        replies = collect(responder, prompts, decoding, journal, "Answering")
+        replies = collect(responder, prompts, decoding, Journal(run.work / "replies.jsonl"), "Answering")
         # Another model may be needed to read them.
         del responder
-        assert journal.path
-        answers = Answers(chats, replies, Counter(dataset.skipped), journal.path.parent)
+        answers = Answers(chats, replies, Counter(dataset.skipped), run.work)
         written = content(answers)
         if not answers.rows:
             raise NothingToWrite(f"There is nothing to write to {out}. Skipped: {counted(answers.skipped)}.")

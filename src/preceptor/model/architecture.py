@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -87,7 +88,7 @@ def other_mixers(network: Any) -> list[str]:
 class Size:
     """Counts of numbers. A width is that of the widest layer."""
 
-    parameters: int
+    config: Any
     cached_per_token: int
     heads: int
     query_width: int
@@ -102,7 +103,7 @@ class Size:
         layers = list(text.per_layer_config) if text.is_heterogeneous else [text] * text.num_hidden_layers
         heads, queries, keys, inners = zip(*map(_layer_widths, layers), strict=True)
         return cls(
-            parameters=sum(weight.numel() for weight in skeleton(config).parameters()),
+            config=config,
             cached_per_token=2 * sum(keys),
             heads=max(heads),
             query_width=max(queries),
@@ -110,6 +111,11 @@ class Size:
             inner_width=max(inners),
             experts_per_token=_experts_per_token(layers[0]),
         )
+
+    @cached_property
+    def parameters(self) -> int:
+        """This alone needs the skeleton, which is slow to build."""
+        return sum(weight.numel() for weight in skeleton(self.config).parameters())
 
 
 def _layer_widths(layer: Any) -> tuple[int, int, int, int]:

@@ -9,12 +9,11 @@ import torch
 import transformers
 
 from preceptor.core.errors import UsageError
-from preceptor.model import devices
 from preceptor.model.deberta import DebertaClassifier, is_deberta_classifier
 from preceptor.model.hardware import Hardware, reuse_freed_memory
 from preceptor.model.lanes import available_lanes, in_lanes
 from preceptor.model.matmul import linear
-from preceptor.model.packed_weights import Int8Product
+from preceptor.model.packed_weights import Int8Product, fastest_product
 from preceptor.model.source import ModelSource
 from preceptor.model.weights import loading
 
@@ -22,6 +21,12 @@ log = logging.getLogger(__name__)
 TOKENS_PER_BATCH = 1024
 # With fewer, one lane would wait too long for the other.
 BATCHES_FOR_LANES = 4
+
+
+class _EncoderProduct(Int8Product):
+    """An encoder is narrow, so a wide rotation would cost half as much as the product."""
+
+    widest_rotation = 32
 
 
 class Encoder:
@@ -50,7 +55,7 @@ class Encoder:
         if is_deberta_classifier(self.network):
             is_halved = hardware.has_bf16 and source.precision != "fp32"
             self._forward = DebertaClassifier(self.network, torch.bfloat16 if is_halved else torch.float32)
-        elif source.precision == "int8" and devices.is_cpu(hardware.device) and devices.cpu_has_int8():
+        elif source.precision == "int8" and fastest_product(hardware.device, torch.float32, "int8"):
             self._round_weights()
         for layer in self.network.modules():
             if isinstance(layer, torch.nn.Linear):
@@ -63,7 +68,7 @@ class Encoder:
         body = self.network.base_model
         for name, layer in list(body.named_modules()):
             if type(layer) is torch.nn.Linear:
-                body.set_submodule(name, Int8Product(layer.weight, layer.bias, torch.float32))
+                body.set_submodule(name, _EncoderProduct(layer.weight, layer.bias, torch.float32))
 
     def outputs(self, encoded: Any, **options: bool) -> Iterator[tuple[list[int], Any, Any]]:
         """Indices, inputs and outputs for batches of like length, in the order that they finish."""

@@ -19,8 +19,6 @@ from preceptor.model.quantized import Storage
 
 READ_ONE_INPUT = (("q_proj", "k_proj", "v_proj"), ("gate_proj", "up_proj"))
 LARGEST_LEVEL, ZERO_LEVEL = 127, 128
-# Inputs are mixed in blocks of at most this many.
-WIDEST_ROTATION = 128
 # Rows of a weight that are rounded at once, so that the passes over them stay in the CPU's cache.
 ROWS_AT_ONCE = 256
 
@@ -63,8 +61,11 @@ class Int8Product(Product):
     the product as it is (Ashkboos et al., "QuaRot", 2024). No token's result depends on another's.
     """
 
+    # Inputs are mixed in blocks of at most this many.
+    widest_rotation = 128
+
     def stored(self, weight: Tensor, dtype: torch.dtype) -> Tensor:
-        self._rotation = _rotation(math.gcd(weight.shape[1], WIDEST_ROTATION))
+        self._rotation = _rotation(math.gcd(weight.shape[1], self.widest_rotation))
         levels, self._scale = torch.empty(weight.shape, dtype=torch.int8), torch.empty(len(weight))
         for start in range(0, len(weight), ROWS_AT_ONCE):
             rows = slice(start, start + ROWS_AT_ONCE)
@@ -125,12 +126,10 @@ def product_for(
     config: Any, device: torch.device, dtype: torch.dtype, storage: Storage | None
 ) -> type[Product] | None:
     """None where the layers are best left as they are read."""
-    kind = _fastest_product(device, dtype, storage)
-    # Sizing a model builds its skeleton, so that comes last.
-    return kind if kind and not Size.of(config).experts_per_token else None
+    return None if Size.of(config).experts_per_token else fastest_product(device, dtype, storage)
 
 
-def _fastest_product(
+def fastest_product(
     device: torch.device, dtype: torch.dtype, storage: Storage | None
 ) -> type[Product] | None:
     if not devices.is_cpu(device):

@@ -15,6 +15,7 @@ from preceptor.model.remote import RemoteModel, is_url, public_url
 
 ADAPTER_CONFIG = "adapter_config.json"
 EXPORT_FILE = "export.json"
+PRECISIONS: dict[str, Precision] = {"float32": "fp32", "bfloat16": "bf16"}
 MODEL_FILES = ("*.safetensors", "*.bin", "*config.json", "tokenizer.*", "*.jinja")
 
 
@@ -69,6 +70,13 @@ class ModelSource:
     @property
     def label(self) -> str:
         return public_url(self.name) if self.base is None else self.name
+
+    def resumed_in(self, dtype: str | None) -> "ModelSource":
+        """In the format that a run began in, whatever this machine would choose.
+
+        Format 1 recorded that only at the end, and worked in fp32 on a CPU.
+        """
+        return replace(self, precision=PRECISIONS.get(dtype or "", self.precision), prefers_fp32=True)
 
     def identity(self) -> Json:
         """Unchanged when a folder moves, and changed when anything that the model says could change."""

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 
 from preceptor.core.lexicon import is_everyday, is_word
 from preceptor.core.text import passages, sentence_spans
@@ -31,14 +31,29 @@ _BEFORE_DATE = re.compile(
 LONGEST_SENTENCE = 400
 
 
-def scrubbed(texts: Sequence[str], finder: EntityFinder) -> tuple[list[str], Counter[str]]:
-    """The texts of one record with their identifiers replaced, and how many of each kind there were."""
-    patterned: list[tuple[str, str]] = []
-    masked = [_without_patterns(text, patterned) for text in texts]
-    counts = Counter(kind for kind, _ in patterned)
+def scrubbed(
+    records: Sequence[Sequence[str]], finder: EntityFinder
+) -> Iterator[tuple[list[str], Counter[str]]]:
+    """Each record's texts with their identifiers replaced, and how many of each kind there were.
+
+    The model reads all the records at once, since one seldom fills a batch.
+    """
+    patterned: list[list[tuple[str, str]]] = [[] for _ in records]
+    masked = [
+        _without_patterns(text, own) for texts, own in zip(records, patterned, strict=True) for text in texts
+    ]
     found = [_by_rules(text) for text in masked]
     for index, entity in _by_model(masked, found, finder):
         found[index].append(entity)
+    bounds = pairwise(accumulate(map(len, records), initial=0))
+    for (start, end), own in zip(bounds, patterned, strict=True):
+        results, counts = _replaced(masked[start:end], found[start:end])
+        yield results, counts + Counter(kind for kind, _ in own)
+
+
+def _replaced(masked: Sequence[str], found: Sequence[list[Entity]]) -> tuple[list[str], Counter[str]]:
+    """The texts of one record."""
+    counts = Counter[str]()
     # Once a name or a place is known, it goes wherever else the record has it.
     known = {
         kind: {
@@ -62,7 +77,7 @@ def scrubbed(texts: Sequence[str], finder: EntityFinder) -> tuple[list[str], Cou
         result, addresses = with_whole_addresses("".join(pieces) + text[done:])
         counts["ADDRESS"] += addresses
         results.append(result)
-    return results, +counts
+    return results, counts
 
 
 def personal_identifiers(text: str, guess_names: bool = False) -> list[tuple[str, str]]:
@@ -164,15 +179,8 @@ def _in_context(text: str, words: Sequence[Entity]) -> Iterator[Entity]:
         for is_person, group in groupby(run, key=lambda word: word.kind == NAME):
             own = list(group)
             start, end = own[0].start, own[-1].end
-            is_opening = len(own) == 1 and re.search(r"(?:^|[.!?\n])\W*$", text[max(0, start - 8) : start])
-            if is_opening and _is_doubtful(text[start:end], own[0].chance):
-                continue
-            # A word that the text also has in lower case owes its capital to the sentence.
-            if (
-                is_opening
-                and re.search(rf"\b{re.escape(text[start:end].lower())}\b", text)
-                and text[start].isupper()
-            ):
+            is_opening = len(own) == 1 and _opens_sentence(text, start)
+            if is_opening and (_is_doubtful(text[start:end], own[0].chance) or _is_common(text, start, end)):
                 continue
             if is_person:
                 spans = [
@@ -185,6 +193,15 @@ def _in_context(text: str, words: Sequence[Entity]) -> Iterator[Entity]:
                 yield Entity(*place, PLACE)
             elif len(own) > 1 and names.is_foreign_name(text, start, end):
                 yield Entity(start, end, NAME)
+
+
+def _opens_sentence(text: str, start: int) -> bool:
+    return bool(re.search(r"(?:^|[.!?\n])\W*$", text[max(0, start - 8) : start]))
+
+
+def _is_common(text: str, start: int, end: int) -> bool:
+    """An opening word that the text also has in lower case owes its capital to the sentence."""
+    return text[start].isupper() and bool(re.search(rf"\b{re.escape(text[start:end].lower())}\b", text))
 
 
 def _is_doubtful(word: str, chance: float) -> bool:
@@ -221,6 +238,7 @@ def _could_hold_name(text: str, start: int, sentence: str, ruled: Sequence[Entit
             and not is_acronym
             and word[0].lower() not in medical.ORDINARY
             and not any(each.start <= place < each.end for each in ruled)
+            and not (_opens_sentence(text, place) and _is_common(text, place, start + word.end()))
         ):
             return True
     return False

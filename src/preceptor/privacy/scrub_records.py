@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from preceptor.core import json_text
 from preceptor.core.files import Json, digest
 from preceptor.data.groups import pseudonym
-from preceptor.data.records import R
+from preceptor.data.records import R, Record
 from preceptor.data.texts import texts_of, with_texts
 from preceptor.privacy.entities import EntityFinder
 from preceptor.privacy.fingerprints import original_of
@@ -15,23 +17,32 @@ from preceptor.privacy.keys import Key
 from preceptor.privacy.patterns import PLACEHOLDER
 from preceptor.privacy.scrub import scrubbed
 
+RECORDS_AT_ONCE = 64
 _ESCAPE, _WHITE = re.compile(r"\\."), {"\\n": "\n", "\\t": "\t", "\\r": "\r"}
 _STRING_OR_PLACEHOLDER = re.compile(rf'"(?:[^"\\]|\\.)*"|{PLACEHOLDER.pattern}')
 
 
-def scrubbed_record(
-    record: R, new_id: str, salt: str, key: Key, finder: EntityFinder
-) -> tuple[R, Counter[str]]:
-    """An id may be a record number. The `salt` must be unknown to whoever lacks the original data."""
+def scrubbed_records(
+    records: Iterable[tuple[R, str]], salt: str, key: Key, finder: EntityFinder
+) -> Iterator[tuple[R, Counter[str]]]:
+    """Each record comes with a new id, as its own may be a record number.
+
+    The `salt` must be unknown to whoever lacks the original data.
+    """
+    waiting = iter(records)
+    while some := list(islice(waiting, RECORDS_AT_ONCE)):
+        opened = [list(map(_opened, texts_of(record.content()))) for record, _ in some]
+        for (record, new_id), (texts, counts) in zip(some, scrubbed(opened, finder), strict=True):
+            group = record.group and digest([salt, pseudonym(record.group)])[:16]
+            marks = {"id": new_id, "group": group, "original": original_of(record, key)}
+            yield with_fields(record, _content(record, texts) | marks), counts
+
+
+def _content(record: Record, texts: Sequence[str]) -> Json:
     fields = record.content()
-    originals = list(texts_of(fields))
-    texts, counts = scrubbed(list(map(_opened, originals)), finder)
-    remaining = map(_closed, texts, originals)
-    clean = with_texts(fields, lambda _: next(remaining))
-    group = record.group and digest([salt, pseudonym(record.group)])[:16]
-    return with_fields(
-        record, {**clean, "id": new_id, "group": group, "original": original_of(record, key)}
-    ), counts
+    remaining = map(_closed, texts, list(texts_of(fields)))
+    content: Json = with_texts(fields, lambda _: next(remaining))
+    return content
 
 
 def _opened(text: str) -> str:

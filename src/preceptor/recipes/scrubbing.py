@@ -4,6 +4,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import tee
 from pathlib import Path
 
 from preceptor.core.errors import UsageError
@@ -16,7 +17,7 @@ from preceptor.data.splits import unrelated
 from preceptor.privacy.entities import EntityFinder
 from preceptor.privacy.keys import own_key
 from preceptor.privacy.patterns import PLACEHOLDER
-from preceptor.privacy.scrub_records import scrubbed_record, with_fields
+from preceptor.privacy.scrub_records import scrubbed_records, with_fields
 
 log = logging.getLogger(__name__)
 
@@ -76,12 +77,14 @@ class Scrubber:
     ) -> Iterator[Record]:
         journal = Journal(self._folder / f"{journal_name}.jsonl")
         counts = self._counts[journal_name] = Counter[str]()
+        records, ahead = tee(records)
+        stored = set(journal.done)
+        missing = ((each, f"{name}-{index + 1}") for index, each in enumerate(ahead) if index not in stored)
+        results = scrubbed_records(missing, salt, own_key(), self._finder)
         with progress(f"Scrubbing {name}", total, len(journal.done)) as meter:
             for index, record in enumerate(records):
-                if index not in journal.done:
-                    clean, found = scrubbed_record(
-                        record, f"{name}-{index + 1}", salt, own_key(), self._finder
-                    )
+                if index not in stored:
+                    clean, found = next(results)
                     journal.add(index, {"fields": clean.to_json(), "found": found})
                     meter.advance()
                 counts.update(journal.done[index]["found"])

@@ -12,7 +12,6 @@ from preceptor.core.errors import UsageError
 from preceptor.core.files import flush, write_text
 from preceptor.core.run_record import DataRecord
 from preceptor.core.runs import Run, open_run
-from preceptor.core.settings import Precision
 from preceptor.core.summaries import TrainingSummary
 from preceptor.data.origins import EARLIER_DATA, Origin
 from preceptor.data.records import Chat, Dataset, Preference, counted, system_of
@@ -35,7 +34,6 @@ from preceptor.train.settings import LoopSettings
 from preceptor.train.validation import TaskValidation
 
 log = logging.getLogger(__name__)
-PRECISIONS: dict[str, Precision] = {"float32": "fp32", "bfloat16": "bf16"}
 
 
 def fit_records(method: RecordMethod[Any, RecordT], run: Run, source: ModelSource, dataset: Dataset) -> None:
@@ -170,9 +168,7 @@ def load_for_training(source: ModelSource, settings: LoopSettings, run: Run) -> 
     """A run that has begun goes on in its number format, whatever this machine would choose."""
     processes = Processes.current()
     if processes.on_main(lambda: any(run.work.glob("*"))):
-        # Format 1 recorded it only at the end, and trained in fp32 on a CPU.
-        begun_in = PRECISIONS.get(run.record.dtype or "", source.precision)
-        source = replace(source, precision=begun_in, prefers_fp32=True)
+        source = source.resumed_in(run.record.dtype)
     model = load_model(source, all_trainable=settings.full, shards=processes.size if settings.shard else 1)
     run.record.dtype = model.describe()["dtype"]
     processes.on_main(run.save)
