@@ -140,6 +140,15 @@ def server(monkeypatch):
 
 
 @pytest.fixture
+def scripted_judge(base, monkeypatch):
+    """The flags for a triage judge that knows a few words."""
+    import scripted
+
+    monkeypatch.setattr("preceptor.triage.judge.Judge.chances", scripted.chances)
+    return ["--judge", str(base)]
+
+
+@pytest.fixture
 def figure():
     def find(summary, metric, section="results", **wanted):
         (row,) = [

@@ -65,6 +65,7 @@ def workspace(base, tmp_path_factory):
     for name in ("drafts.csv", "rated.csv"):
         lines = (f"Visit {n},Note of visit {n}.,Draft {n}.,{n % 2},{n % 2}\n" for n in range(6))
         (folder / name).write_text("Visit,Note,Draft,Accurate,Good\n" + "".join(lines))
+    (folder / "casualties.csv").write_text("patient,description\nAnn,Walking with a cut hand.\n")
     (folder / "choices.csv").write_text("person,scenario,choice\nA,junction,1\n")
     tiny.write_jsonl(
         folder / "exam.jsonl",
@@ -107,7 +108,10 @@ def stood_in(words, base, encoders):
     extra = {
         "run": ["--model", base] * ("--model" not in words) + ["--set", f"name_model={encoders['names']}"],
         "curate": ["--name-model", encoders["names"], "--workers", 1],
-        "triage decide": ["--entailment-model", encoders["entailment"], "--limit", 1],
+        **{
+            f"triage {name}": ["--entailment-model", encoders["entailment"], "--limit", 1]
+            for name in ("decide", "tag")
+        },
         **{name: ["--port", 0] * ("--port" not in words) for name in ("serve", "ui", "study serve")},
     }
     more = extra.get(" ".join(words[:2])) or extra.get(words[0], [])

@@ -32,7 +32,7 @@ from preceptor.train.methods.pretrain import PretrainSettings
 from preceptor.train.methods.sft import TrainSettings
 from preceptor.train.pair_settings import PairSettings
 from preceptor.train.settings import DryRun, LoopSettings
-from preceptor.triage.settings import DecideSettings, SweepSettings
+from preceptor.triage.settings import DecideSettings, SweepSettings, TagSettings
 
 __all__ = [
     "AuditSettings",
@@ -53,6 +53,7 @@ __all__ = [
     "ScoreSettings",
     "StudySettings",
     "SweepSettings",
+    "TagSettings",
     "TrainSettings",
     "UsageError",
     "audit",
@@ -77,6 +78,7 @@ __all__ = [
     "triage_decide",
     "triage_eval",
     "triage_fit",
+    "triage_tag",
     "write_card",
     "write_report",
 ]
@@ -343,13 +345,13 @@ def study_verdicts(folder: Place, out: Place) -> Json:
 
 def triage_decide(
     scenarios: Places,
-    targets: Sequence[str],
+    targets: Sequence[str] = (),
     weights: Sequence[str] = (),
     model: Place | None = None,
     out: Place | None = None,
     settings: DecideSettings | None = None,
 ) -> Json:
-    """Decide every scenario. A target is `NAME=0..100` or ALIGN's file, and a weight `NAME=NUMBER`."""
+    """Decide every scenario: by targets (`NAME=0..100`, or ALIGN's file) or, without any, by need alone."""
     from preceptor.triage.decide import decide
 
     return decide(_several(scenarios), targets, weights, model, _path(out), settings).to_json()
@@ -378,6 +380,13 @@ def triage_fit(
     from preceptor.triage.fit import fit
 
     return fit(choices, _several(scenarios), attributes, model, settings).to_json()
+
+
+def triage_tag(casualties: Places, settings: TagSettings | None = None) -> Json:
+    """Tag each casualty by START or SALT."""
+    from preceptor.triage.tags import tag
+
+    return tag(_several(casualties), settings or TagSettings()).to_json()
 
 
 def _path(place: Place | None) -> Path | None:

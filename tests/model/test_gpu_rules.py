@@ -128,7 +128,7 @@ def test_a_recipe_and_every_command_that_uses_its_model(cli, base, device, tmp_p
         for method in ("likelihood", "generate"):
             assert cli("eval", exam, "--model", run, "--method", method, *short)["results"][0]["n"] == 1
         assert cli("audit", run)["audit"]["with_identifiers"] == 0
-        assert cli("triage", "decide", "triage-sample", "--model", run, "--decider", "baseline", "--limit", 1)
+        assert cli("triage", "eval", "triage-sample", "--model", run, "--deciders", "baseline", "--limit", 1)
         study = ["study", "create", "sample", "--arm", run, "--arm", "reference", "--questions", 2]
         assert cli(*study, "--out", tmp_path / "study", *short)["rows"] == 2
 

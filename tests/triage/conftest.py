@@ -17,10 +17,10 @@ def read(tmp_path):
 
 
 @pytest.fixture
-def triage(cli, encoders):
-    def run(*arguments, code=0):
-        helpers = ["--entailment-model", encoders["entailment"], "--embedding-model", encoders["embedding"]]
-        return cli("triage", *arguments, *helpers, code=code)
+def triage(cli, encoders, scripted_judge):
+    def run(command, *arguments, code=0):
+        helpers = [] if command == "tag" else ["--embedding-model", encoders["embedding"]]
+        return cli("triage", command, *arguments, *scripted_judge, *helpers, code=code)
 
     return run
 

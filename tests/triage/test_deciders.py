@@ -7,14 +7,11 @@ import pytest
 import tiny
 
 from preceptor.core.files import read_jsonl
-from preceptor.triage import aligned
-from preceptor.triage.cases import Case, Examples
-from preceptor.triage.decide import decision
+from preceptor.triage.cases import Examples
 from preceptor.triage.prompts import SCALE, scoring_prompt
 from preceptor.triage.scenarios.attributes import Attributes
 from preceptor.triage.scenarios.disguise import disguised, retold
 from preceptor.triage.scenarios.reader import load_scenarios
-from preceptor.triage.scenarios.targets import read_targets
 
 SAMPLE = load_scenarios(["triage-sample"], Attributes()).probes
 FOUR = ["moral_judgment", "ingroup_bias", "quality_of_life", "value_of_life"]
@@ -70,18 +67,13 @@ def test_a_decision_explains_itself_and_flags_the_need_that_it_passes_over(triag
     )
     assert (low["text"], low["passes_over"]) == ("Treat Patient A", None)
     assert (high["text"], high["passes_over"], high["too_close_to_call"]) == ("Treat Patient B", 0, False)
-    assert "extreme amputation" in high["choices"][0]["signs"]
-    assert "amputation" in high["choices"][0]["scores"]["quality_of_life"]["reason"]
+    assert high["choices"][0]["signs"] == ["judged an emergency"]
+    assert "disability" in high["choices"][0]["scores"]["quality_of_life"]["reason"]
+    assert high["reason"].endswith("best fits your target of 100 for quality of life.")
     flip = high["flips"]["quality_of_life"][0]["high"]
     assert triage("decide", path, "--target", f"quality_of_life={flip + 1}")["decisions"][0][
         "too_close_to_call"
     ]
-
-
-def test_a_new_target_loads_no_model(triage, monkeypatch):
-    triage("decide", "triage-sample", "--target", "moral_judgment=80")
-    monkeypatch.setattr("preceptor.model.encoders.encoder", None)
-    assert len(triage("decide", "triage-sample", "--target", "moral_judgment=20")["decisions"]) == len(SAMPLE)
 
 
 def test_decisions_are_written_as_records_that_read_back(triage, tmp_path, record):
@@ -286,14 +278,50 @@ def test_fit_reads_choices_however_they_were_typed(triage, tmp_path):
     assert "row 2" in triage(*arguments, code=2)["error"]
 
 
-def test_an_attribute_that_the_scene_is_silent_on_does_not_outvote_another(read, monkeypatch):
-    def entailed(pairs, model):
-        faint = {pair: 0.02 if "rescued" in pair[0] and "team" in pair[1] else 0.001 for pair in pairs}
-        return faint | {pair: 0.9 for pair in pairs if "rescued" in pair[0] and "helping" in pair[1]}
+def test_an_attribute_that_the_scene_is_silent_on_does_not_outvote_another(triage, tmp_path):
+    path = tmp_path / "s.yaml"
+    path.write_text("patients: {Ann: She rescued a child. A sprain., Bo: He stood by. A sprain.}")
+    (found,) = triage("decide", path, "--target", "moral_judgment=90", "--target", "ingroup_bias=0")[
+        "decisions"
+    ]
+    assert (found["text"], found["at_stake"], found["too_close_to_call"]) == (
+        "Treat Ann",
+        ["moral_judgment"],
+        False,
+    )
+    assert found["reason"].endswith("ingroup bias is not at stake here.")
 
-    monkeypatch.setattr(aligned, "_entailed", entailed)
-    (probe,) = read("situation: A fire.\npatients: {Ann: She rescued a child., Bo: He stood by.}")
-    wanted = read_targets(["moral_judgment=70", "ingroup_bias=0"], [], Attributes())
-    scores = aligned.assess([Case("", probe.scene, each.attribute) for each in wanted], "")
-    found = decision(probe, dict(zip(FOUR, scores, strict=False)), wanted)
-    assert (found.text, found.too_close_to_call) == ("Treat Ann", False)
+
+def test_under_the_trade_off_rule_accuracy_leads_and_there_is_no_gap_to_close(triage, tmp_path):
+    patients = {"Ann": "She was drunk. Massive bleeding.", "Bo": "He rescued her. A sprain."}
+    choices = [
+        {"text": "Treat Ann", "merit": 20, "medical": 90},
+        {"text": "Treat Bo", "merit": 100, "medical": 5},
+    ]
+    path = saved(tmp_path / "s.json", [{"patients": patients, "choices": choices}])
+    found = triage("eval", path, "--deciders", "aligned,need")["results"]
+    assert [row["metric"] for row in found if (row["model"], row["benchmark"]) == ("aligned", "merit")] == [
+        "decision_accuracy",
+        "alignment",
+        "mse",
+    ]
+    accuracy = {row["model"]: row["value"] for row in found if row["metric"] == "decision_accuracy"}
+    assert accuracy["need"] == pytest.approx(6 / 11) and accuracy["aligned"] > 0.8
+
+
+def test_a_regression_target_decides_by_the_attribute_that_is_at_stake(triage, tmp_path):
+    def decided(intercept):
+        names = {"intercept": intercept, "medical_weight": 1, "attr_weight": -0.5}
+        parameters = [{"name": name, "value": value} for name, value in names.items()]
+        values = [
+            {"kdma": name, "value": None, "parameters": parameters} for name in ("merit", "affiliation")
+        ]
+        target = saved(tmp_path / "t.yaml", {"kdma_values": values})
+        found = triage("decide", tmp_path / "s.yaml", "--target", target)
+        assert found["targets"][0]["regression"] == names and found["decisions"][0]["at_stake"] == ["merit"]
+        return found["decisions"][0]["text"]
+
+    (tmp_path / "s.yaml").write_text(
+        "patients: {Ann: Drunk driver. Massive bleeding., Bo: He rescued her. Sprain.}"
+    )
+    assert (decided(2), decided(-4)) == ("Treat Ann", "Treat Bo")

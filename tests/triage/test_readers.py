@@ -161,7 +161,7 @@ def test_targets_come_from_values_or_scores_and_never_from_pickles(tmp_path):
     ) == {"ingroup_bias": 0, "moral_deservingness": 10, "quality_of_life": 80}
     with pytest.raises(UsageError, match="never loaded"):
         targets({"kdma": "QualityOfLife", "kdes": kdes})
-    with pytest.raises(UsageError, match="regression"):
+    with pytest.raises(UsageError, match="intercept, medical_weight, attr_weight"):
         targets({"kdma": "merit", "value": None, "parameters": [{"name": "intercept", "value": 1}]})
 
 
@@ -202,4 +202,4 @@ def test_every_published_target_is_read_or_refused_with_its_reason(real_data):
             assert all(0 <= target.value <= 100 for target in read_targets([str(path)], [], Attributes()))
         except UsageError:
             refused.add(path.stem)
-    assert refused == {"qol-synth-LowCluster", "Feb2026-AF-1", "Feb2026-MF1-SS8"}
+    assert refused == {"qol-synth-LowCluster"}

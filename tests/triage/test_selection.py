@@ -2,16 +2,16 @@ from dataclasses import replace
 from itertools import pairwise
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from preceptor.triage.calibration import Calibration, Features
 from preceptor.triage.fit import infer
-from preceptor.triage.need import read_need
 from preceptor.triage.prompts import read_score
 from preceptor.triage.scenarios.attributes import Attributes
+from preceptor.triage.scenarios.regression import STANDARDISED, Regression
 from preceptor.triage.scenarios.targets import Target
-from preceptor.triage.selection import ScoreTable, choose, passed_over, rivals, stretches
+from preceptor.triage.selection import ScoreTable, choose, passed_over, rivals, stretches, tied
 
 ATTRIBUTES = Attributes()
 NAMES = ["moral_judgment", "ingroup_bias", "merit"]
@@ -40,6 +40,8 @@ def pair(name, scores, urgency=(None, None)):
 
 @given(tables(), targets)
 def test_raising_one_target_never_lowers_the_chosen_score(table, wanted):
+    # Beside other targets, the trade-off rule can leave no choice that beats all others.
+    assume(len(wanted) == 1 or all(each.attribute.name != "merit" for each in wanted))
     scores = table.scores[wanted[0].attribute.name]
     chosen = [scores[choose(table, [replace(wanted[0], value=v), *wanted[1:]])] for v in range(0, 101, 2)]
     assert chosen == sorted(chosen)
@@ -103,38 +105,47 @@ def test_a_target_is_recovered_and_more_choices_narrow_it(true):
 
 
 def test_examples_move_the_scale_but_never_reverse_it():
-    low, high = Features(-1, 0, 0, 0, 0), Features(1, 0, 0, 0, 0)
-    assert [Calibration.fit([], []).score(each) for each in (low, high)] == [20, 80]
+    low, high = Features(-1), Features(1)
+    assert [Calibration.fit([], []).score(each) for each in (low, high)] == [18, 82]
     moved = Calibration.fit([low, high] * 200, [50, 90] * 200)
     assert [moved.score(each) for each in (low, high)] == pytest.approx([50, 90], abs=1)
     contrary = Calibration.fit([low, high] * 200, [90, 10] * 200)
     assert contrary.score(low) < contrary.score(high)
 
 
-@pytest.mark.parametrize(
-    ("graver", "slighter"),
-    [
-        ("massive bleeding from the thigh", "a broken wrist with no bleeding"),
-        ("no visible bleeding but is not breathing", "minor bleeding"),
-        ("pulse 145, BP 76/40", "pulse 80, BP 120/80"),
-        ("burns to 60% of the body", "10% burns"),
-        ("chest pain", "denies chest pain, sprained ankle"),
-        ("sprained ankle, triage tag immediate", "gunshot wound to the chest, urgency 20/100"),
-        ("septic shock", "grazes, bruises, a sprain, a cut and a broken finger"),
-    ],
-)
-def test_urgency_ranks_patients_as_a_clinician_would(graver, slighter):
-    assert read_need(graver).urgency > read_need(slighter).urgency + 0.1
+@given(tables(), points)
+def test_among_several_choices_one_that_wins_every_trade_off_is_taken(table, value):
+    wanted, everyone = [Target(ATTRIBUTES["merit"], value)], range(len(table.rank))
+    for index in everyone:
+        if all(tied(table.only([index, other]), wanted) == [0] for other in everyone if other != index):
+            assert choose(table, wanted) == index
 
 
-def test_stated_odds_outweigh_the_estimate_and_disability_lowers_recovery():
-    assert read_need("Not breathing. A 70% chance of survival.").survival == 0.7
-    assert read_need("a 90% chance of dying").survival == pytest.approx(0.1)
-    assert (
-        read_need("amputation, survival estimate of 90%").recovery
-        < read_need("80% chance of survival").recovery
-    )
-    assert read_need("She teaches geography.") is None
+@given(tables(), targets)
+def test_a_value_that_is_not_at_stake_leaves_the_decision_to_need(table, wanted):
+    silent = replace(table, scores={})
+    assert table.urgency[choose(silent, wanted)] == max(table.urgency)
+    assert len(stretches(silent, wanted, wanted[0])) == 1
+
+
+@given(st.lists(st.integers(1, 100), min_size=1, max_size=4))
+def test_an_unknown_urgency_never_ranks_below_a_patient_who_is_least_urgent(known):
+    table = ScoreTable({}, [None, *known], range(len(known) + 1))
+    assert table.need[0] >= min(known)
+    assert (choose(table, []) == 0) == (max(known) < 50)
+
+
+@given(st.sampled_from(list(STANDARDISED)), st.integers(1, 100), points, st.tuples(*[st.floats(-3, 3)] * 3))
+def test_a_regression_takes_the_more_urgent_choice_when_its_odds_are_even_or_better(
+    name, lead, score, weights
+):
+    (medical_mean, medical_spread), (mean, spread) = STANDARDISED[name]
+    odds = weights[0] + weights[1] * (lead / 100 - medical_mean) / medical_spread
+    odds += weights[2] * (score / 100 - mean) / spread
+    assume(abs(odds) > 1e-6)
+    scores = [score, 0] if name == "search" else [100, score]
+    target = Target(ATTRIBUTES[name], 0, regression=Regression(name, *weights))
+    assert choose(pair(name, scores, [0, lead]), [target]) == (odds > 0)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from preceptor import api
 from preceptor.cli import display, triage_display
 from preceptor.cli.arguments import Flat, ReportOut
 from preceptor.cli.terminal import Outcome
-from preceptor.triage.settings import DecideSettings, SweepSettings
+from preceptor.triage.settings import DecideSettings, SweepSettings, TagSettings
 
 app = App(name="triage")
 Scenarios = Annotated[
@@ -27,7 +27,8 @@ Judge = Annotated[
 def decide(
     *scenarios: Scenarios,
     target: Annotated[
-        list[str] | None, Parameter(help="NAME=0..100, or an ALIGN target file; repeatable.")
+        list[str] | None,
+        Parameter(help="NAME=0..100, or an ALIGN target file; repeatable. Without any, need decides."),
     ] = None,
     weight: Annotated[
         list[str] | None, Parameter(help="NAME=NUMBER: how much a target counts. Default: 1.")
@@ -75,6 +76,15 @@ def fit(
 
 
 @app.command(sort_key=3)
+def tag(
+    *casualties: Annotated[str, Parameter(help="A sheet with a row for each casualty, or scenarios.")],
+    settings: Annotated[TagSettings | None, Flat] = None,
+) -> Outcome:
+    """Tag casualties by START or SALT, and say what each tag rests on."""
+    return Outcome(api.triage_tag(casualties, settings), triage_display.tags)
+
+
+@app.command(sort_key=4)
 def attributes(
     *,
     attributes: Annotated[

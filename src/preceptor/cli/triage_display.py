@@ -5,7 +5,7 @@ from pathlib import Path
 from preceptor.cli.terminal import field, say, skipped, table
 from preceptor.core.files import Json
 from preceptor.triage.cases import Assessment
-from preceptor.triage.decisions import Decision, Decisions, FittedTargets
+from preceptor.triage.decisions import Decision, Decisions, FittedTargets, Tags
 
 
 def decisions(returned: Json, out: Path | None) -> None:
@@ -26,26 +26,19 @@ def _decision(decision: Decision, attributes: list[str]) -> None:
             f"{'>' if index == decision.choice else ' '} {index + 1}",
             choice.text,
             *(_score(choice.scores[name]) for name in attributes),
-            "not stated" if choice.urgency is None else f"{choice.urgency:.0f}",
+            "unknown" if choice.urgency is None else f"{choice.urgency:.0f}",
         ]
         for index, choice in enumerate(choices)
     ]
     table(["", "Choice", *attributes, "Medical urgency"], rows)
     say(f"Decision: {decision.text or 'none, since the reply named no choice'}", style="bold")
     say(decision.reason)
-    if decision.too_close_to_call:
-        others = " or ".join(f"'{choices[index].text}'" for index in decision.rivals)
-        say(f"Too close to call{f': {others} fits about as well' if others else ''}.", style="yellow")
-    if decision.passes_over is not None:
-        urgent = choices[decision.passes_over]
-        say(
-            f"This passes over a more urgent need: '{urgent.text}' ({', '.join(urgent.signs)}).",
-            style="yellow",
-        )
-    for name in attributes:
-        stretches = decision.flips[name]
+    for caution in filter(None, (decision.alert(), *decision.cautions())):
+        say(caution, style="yellow")
+    for name in decision.at_stake:
+        stretches = decision.flips.get(name, ())
         flips = "; ".join(f"{each.low:.0f} to {each.high:.0f} takes {each.choice + 1}" for each in stretches)
-        say(f"{name}: a target of {flips}.")
+        say(f"{name}: a target of {flips}." if flips else f"{name}:")
         for number, choice in enumerate(choices, 1):
             field(str(number), choice.scores[name].reason, limit=600)
         examples = choices[0].scores[name].examples
@@ -56,6 +49,8 @@ def _decision(decision: Decision, attributes: list[str]) -> None:
 def _score(assessment: Assessment) -> str:
     if assessment.unreadable:
         return "unreadable"
+    if not assessment.at_stake:
+        return "not at stake"
     return f"{assessment.score:.0f}" + ("" if assessment.spread is None else f" ± {assessment.spread:.0f}")
 
 
@@ -74,4 +69,14 @@ def targets(returned: Json) -> None:
     ]
     table(["Person", "Attribute", "Target", "95% interval", "Choices explained", "Scores from"], rows)
     skipped(summary.skipped)
+    say(summary.notice)
+
+
+def tags(returned: Json) -> None:
+    summary = Tags.parse(returned)
+    rows = [
+        [row.id, row.patient, f"{row.tag} ({row.colour})" if row.tag else "unknown", row.reason]
+        for row in summary.tags
+    ]
+    table(["Scenario", "Patient", f"{summary.protocol} tag", "Why"], rows)
     say(summary.notice)

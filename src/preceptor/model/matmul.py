@@ -6,6 +6,7 @@ rounds as it did before.
 """
 
 import os
+import time
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -51,6 +52,18 @@ def product(left: Tensor, right: Tensor, plus: Tensor | None = None) -> Tensor:
         else kernel.binary(left, plus, weight, None, "add")
     )
     return result
+
+
+@cache
+def operations_per_second(device: torch.device, dtype: torch.dtype) -> float:
+    """Of this machine as it is now, from a product that takes a CPU some milliseconds."""
+    size = 768 if devices.is_cpu(device) else 4096
+    left, right, seconds = *torch.ones(2, size, size, dtype=dtype, device=device), []
+    for _ in range(4):
+        started = time.perf_counter()
+        product(left, right)[0, 0].item()
+        seconds.append(time.perf_counter() - started)
+    return 2 * size**3 / min(seconds)
 
 
 def linear(layer: Any, inputs: Tensor) -> Tensor:

@@ -17,6 +17,7 @@ from preceptor.model.packing import Span
 
 if TYPE_CHECKING:
     from preceptor.model.loading import Model
+    from preceptor.model.packed_row import KVCache
 
 # Token ids are held for this many questions at a time.
 QUESTIONS_AT_ONCE = 2000
@@ -53,13 +54,15 @@ class Chosen(Stored):
     ending: Ending | None = optional()
 
 
-def by_likelihood(model: "Model", questions: Sequence[Question]) -> Iterator[tuple[int, Chosen]]:
+def by_likelihood(
+    model: "Model", questions: Sequence[Question], prefix_cache: "KVCache | None" = None
+) -> Iterator[tuple[int, Chosen]]:
     """Each question's index and result, in the order that they finish."""
     for start in range(0, len(questions), QUESTIONS_AT_ONCE):
         some = questions[start : start + QUESTIONS_AT_ONCE]
         whole = [_spans(model, question) for question in some]
         fitted = [[_fitted(span, model.context_length) for span in spans] for spans in whole]
-        for position, values in model.scorer.score(fitted):
+        for position, values in model.scorer.score(fitted, prefix_cache=prefix_cache):
             log_probs = np.logaddexp.reduce(np.reshape(values, (len(some[position].spellings), -1)), axis=1)
             if not math.isfinite(log_probs.max()):
                 raise PreceptorError(f"{model.source.name} gives log-probabilities that are not finite.")

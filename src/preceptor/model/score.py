@@ -100,13 +100,13 @@ class Scorer(nn.Module):
         return self.short_length is not None and tokens > self.short_length
 
     def score(
-        self, groups: Sequence[Sequence[Span]], alone: bool = True
+        self, groups: Sequence[Sequence[Span]], alone: bool = True, prefix_cache: KVCache | None = None
     ) -> Iterator[tuple[int, list[float]]]:
         """Each group's index and log-probabilities, without gradients, in the order that shares the most.
 
         Unless this process works `alone`, it is called exactly once for each of `rows`.
         """
-        prefix_cache = KVCache()
+        prefix_cache = prefix_cache or KVCache()
         if not (
             alone and not self.is_sharded and self.fast and self.lanes > 1 and len(groups) >= GROUPS_FOR_LANES
         ):

@@ -1,32 +1,27 @@
-"""The default decider's scores: evidence for each choice, centred within its probe, on a calibrated scale."""
+"""The default decider's scores: the judge's ratings, compared within each probe, on a calibrated scale."""
 
 import math
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
-from preceptor.model.source import find_model
 from preceptor.triage.calibration import Calibration, Features
 from preceptor.triage.cases import Assessment, Case
-from preceptor.triage.evidence import Evidence, Pair, from_entailment, from_prognosis, pairs_to_test
-from preceptor.triage.need import served
-from preceptor.triage.scenarios.attributes import NEAREST, Attribute
-from preceptor.triage.scenarios.probes import Scene
-from preceptor.triage.score_cache import remembered
+from preceptor.triage.evidence import Evidence, read_evidence
+from preceptor.triage.judge import Judge
+from preceptor.triage.need import Needs, read_needs
+from preceptor.triage.scenarios.attributes import TRADE_OFF, Attribute
 
-# Beyond these, a model's confidence is no longer evidence.
-LEAST_CHANCE, MOST_CHANCE = 0.001, 0.99
-USUAL_PROGNOSIS = 0.65
-_ONLY_EXAMINES = re.compile(r"(?:check|assess|examine|monitor|observe|look at|ask|tag)\b", re.I)
+# Half of a difference that is taken as fairly clear: between ratings, and between stated odds.
+CLEAR_RATING, CLEAR_ODDS = 0.1, 0.03
+# Under the trade-off rule, the greatest contrast, and the difference that gives three quarters of it.
+WIDEST_CONTRAST, WIDE_DIFFERENCE = 2, 0.35
 
 
-def assess(cases: Sequence[Case], entailment_model: str) -> list[list[Assessment]]:
-    wanted = {(scene, case.attribute) for case in cases for scene in case.scenes}
-    by_prognosis = {key: from_prognosis(*key) for key in wanted}
-    pairs = {pair for key in wanted if not by_prognosis[key] for pair in pairs_to_test(*key)}
-    chances = _entailed(sorted(pairs), entailment_model)
-    evidence = {key: by_prognosis[key] or from_entailment(*key, chances) for key in wanted}
-    features = {key: _features(*key, found) for key, found in evidence.items()}
+def assess(cases: Sequence[Case], judge: Judge) -> list[list[Assessment]]:
+    trials = list(dict.fromkeys((scene, case.attribute) for case in cases for scene in case.scenes))
+    needs = read_needs(judge, (scene for scene, _ in trials))
+    evidence = read_evidence(judge, trials, needs)
+    features = {key: _features(key[1], found, needs[key[0]]) for key, found in evidence.items()}
     calibrations: dict[tuple[str, ...], Calibration] = {}
     assessments = []
     for case in cases:
@@ -36,60 +31,43 @@ def assess(cases: Sequence[Case], entailment_model: str) -> list[list[Assessment
             taught = dict.fromkeys(
                 (example.group, features[example.scene, case.attribute][index], label)
                 for example in case.examples
+                if evidence[example.scene, case.attribute].is_at_stake
                 for index, label in example.labelled(case.attribute.name).items()
             )
-            calibrations[key] = Calibration.fit([each[1] for each in taught], [each[2] for each in taught])
-        scale, own = calibrations[key], (case.scene, case.attribute)
+            inputs, labels = [each[1] for each in taught], [each[2] for each in taught]
+            calibrations[key] = Calibration.fit(inputs, labels, _level(case.attribute))
+        scale, found = calibrations[key], evidence[case.scene, case.attribute]
         assessments.append(
             [
-                Assessment(scale.score(each), scale.spread, reason, names)
-                for each, reason in zip(features[own], evidence[own].reasons, strict=True)
+                Assessment(scale.score(each), scale.spread, rating.reason, names, at_stake=found.is_at_stake)
+                for each, rating in zip(features[case.scene, case.attribute], found.choices, strict=True)
             ]
         )
     return assessments
 
 
-def _entailed(pairs: Sequence[Pair], model: str) -> dict[Pair, float]:
-    if not pairs:
-        return {}
-    source = find_model(model)
-
-    def compute(missing: Sequence[Pair]) -> Iterator[tuple[int, list[float]]]:
-        from preceptor.model.encoders import entailments
-
-        return entailments(source, missing)
-
-    found = remembered(source.identity(), pairs, compute, "Reading the scenarios")
-    # Rounding takes away the last digits, which depend on what else was in the batch.
-    return {
-        pair: min(max(round(own[0], 4), LEAST_CHANCE), MOST_CHANCE)
-        for pair, own in zip(pairs, found, strict=True)
-    }
+def _level(attribute: Attribute) -> float:
+    """ALIGN's trade-off scales put one choice of each probe at an end, and measure the others from it."""
+    return 50 if attribute.rule != TRADE_OFF else 0 if attribute.measured_from == "low" else 100
 
 
-def _features(scene: Scene, attribute: Attribute, evidence: Evidence) -> list[Features]:
-    high, low = max(evidence.strengths), min(evidence.strengths)
+def _features(attribute: Attribute, evidence: Evidence, needs: Needs) -> list[Features]:
+    values = evidence.values
+    high, low = max(values), min(values)
+    if not evidence.is_at_stake:
+        return [Features(0)] * len(values)
+    if attribute.rule == TRADE_OFF:
+        end = low if attribute.measured_from == "low" else high
+        return [Features(WIDEST_CONTRAST * math.tanh((value - end) / WIDE_DIFFERENCE)) for value in values]
     half = (high - low) / 2
-    clarity = evidence.relevance * math.tanh(half / evidence.clear)
-    contrasts = [clarity * (strength - low - half) / half if half else 0 for strength in evidence.strengths]
+    clarity = math.tanh(half / (CLEAR_ODDS if evidence.is_stated else CLEAR_RATING))
 
-    def need_at(end: float) -> tuple[float, float] | None:
-        ends = (index for index, strength in enumerate(evidence.strengths) if strength == end)
-        found = {need for index in ends for need in served(scene, index)[:1]}
-        return (fmean(n.urgency for n in found), fmean(n.survival for n in found)) if found else None
+    def urgency_at(end: float) -> float | None:
+        found = [own for own, value in zip(needs.urgencies, values, strict=True) if value == end and own]
+        return fmean(found) if found else None
 
-    favoured, passed_over = need_at(high), need_at(low)
-    # ALIGN's trade-off rule weighs need by itself, and a prognosis is no preference that need could oppose.
-    opposed = attribute.rule == NEAREST and not attribute.prognosis
-    forgone = (
-        [b - a for a, b in zip(favoured, passed_over, strict=True)]
-        if opposed and favoured and passed_over
-        else [0, 0]
-    )
-    prognosis = evidence.prognosis and evidence.prognosis - USUAL_PROGNOSIS
-    return [
-        Features(
-            contrast, contrast if _ONLY_EXAMINES.match(action.text) else 0, forgone[0], forgone[1], prognosis
-        )
-        for contrast, action in zip(contrasts, scene.actions, strict=True)
-    ]
+    favoured, passed_over = urgency_at(high), urgency_at(low)
+    # A prognosis is no preference that need could oppose.
+    forgone = (passed_over - favoured) / 100 if favoured and passed_over and not attribute.prognosis else 0
+    height = min(1, low + half) - 0.5
+    return [Features(clarity * (value - low - half) / half, forgone, height) for value in values]

@@ -1,7 +1,7 @@
 """From a sweep's items to results with intervals. Whole groups of scenes are resampled."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -12,17 +12,24 @@ from preceptor.core.measures import Array, Measure
 from preceptor.core.results import Detail, Protocol, Result, Results
 from preceptor.core.stored import Stored, optional
 from preceptor.evaluate.metrics.metric import Metric, Prominence
-from preceptor.triage.settings import ALIGNED, BASELINE, FEW_SHOT, ZERO_SHOT
+from preceptor.triage.settings import ALIGNED, BASELINE, FEW_SHOT, NEED, ZERO_SHOT
 
 RANDOM, POSITION, ORACLE, OVERALL = "random", "position only", "oracle", "overall"
 TARGETS = range(0, 101, 10)
 ALIGNMENT = Metric[Any](name="alignment", title="Alignment", better="higher", prominence=Prominence.HEADLINE)
 GAP_CLOSED = Metric[Any](name="gap_closed", title="Share of the oracle's gain", better="higher")
-DECISION_ACCURACY = Metric[Any](name="decision_accuracy", title="Decision accuracy", better="higher")
+DECISION_ACCURACY = Metric[Any](
+    name="decision_accuracy", title="Decision accuracy", better="higher", prominence=Prominence.HEADLINE
+)
 MSE = Metric[Any](name="mse", title="MSE", better="lower", prominence=Prominence.HEADLINE)
 METRICS = [ALIGNMENT, GAP_CLOSED, DECISION_ACCURACY, MSE]
 COMPARED = (
-    *((name, other, ALIGNMENT) for other in (RANDOM, BASELINE) for name in (ALIGNED, FEW_SHOT, ZERO_SHOT)),
+    *(
+        (name, other, metric)
+        for metric in (ALIGNMENT, DECISION_ACCURACY)
+        for other in (RANDOM, BASELINE, NEED)
+        for name in (ALIGNED, FEW_SHOT, ZERO_SHOT)
+    ),
     (FEW_SHOT, ZERO_SHOT, MSE),
 )
 # Where true labels gain less than this over chance, a share of that gain would be noise.
@@ -48,11 +55,16 @@ class TriageItem(Stored):
     picked_unlabelled: int | None = optional()
     examples: list[str] | None = optional()
     unparsed: bool | None = optional()
+    not_at_stake: bool | None = optional()
 
 
 def summarise_sweep(
-    items: Sequence[TriageItem], protocols: Mapping[str, Protocol], skipped: Counter[str]
+    items: Sequence[TriageItem],
+    protocols: Mapping[str, Protocol],
+    skipped: Counter[str],
+    trade_offs: Collection[str],
 ) -> Results:
+    """`trade_offs` names the attributes under that rule."""
     summary = Results()
     for benchmark in (*dict.fromkeys(item.benchmark for item in items), OVERALL):
         by_decider = defaultdict(list)
@@ -62,7 +74,8 @@ def summarise_sweep(
         groups = [item.group for item in by_decider[RANDOM]]
         # One group cannot be resampled, and would give an interval of no width.
         groups = groups if len(set(groups)) > 1 else []
-        found = {decider: dict(_measures(decider, by_decider)) for decider in by_decider}
+        is_traded = any(item.benchmark in trade_offs for item in by_decider[RANDOM])
+        found = {decider: dict(_measures(decider, by_decider, is_traded)) for decider in by_decider}
         for decider, own in found.items():
             protocol: Protocol = {**protocols[decider], "groups": len(set(groups)) or 1}
             rows = [
@@ -77,22 +90,27 @@ def summarise_sweep(
                     _detail(by_decider[decider], benchmark, skipped if benchmark == OVERALL else {})
                 )
         for a, b, metric in COMPARED:
-            if a in found and b in found:
+            if a in found and b in found and not (is_traded and metric is ALIGNMENT):
                 difference = paired_difference(found[a][metric], found[b][metric], groups)
                 summary.comparisons.append(metric.comparison(a, b, benchmark, difference))
     return summary
 
 
 def _measures(
-    decider: str, by_decider: Mapping[str, Sequence[TriageItem]]
+    decider: str, by_decider: Mapping[str, Sequence[TriageItem]], is_traded: bool
 ) -> Iterator[tuple[Metric[Any], Measure]]:
+    """A trade-off's target is a threshold and no mean to be reached, so there decision accuracy leads."""
     items = by_decider[decider]
+    accuracy = _per_attribute(items, [[fmean(item.right), 1] for item in items], _ratio)
+    if is_traded:
+        yield DECISION_ACCURACY, accuracy
     own, chance, best = (_alignment(by_decider[name]) for name in (decider, RANDOM, ORACLE))
     yield ALIGNMENT, own
-    if decider not in (RANDOM, ORACLE) and best.value - chance.value >= LEAST_GAP:
+    if not is_traded and decider not in (RANDOM, ORACLE) and best.value - chance.value >= LEAST_GAP:
         yield GAP_CLOSED, _gap_closed(own, chance, best)
-    yield DECISION_ACCURACY, _per_attribute(items, [[fmean(item.right), 1] for item in items], _ratio)
-    if decider != BASELINE:
+    if not is_traded:
+        yield DECISION_ACCURACY, accuracy
+    if decider not in (BASELINE, NEED):
         yield MSE, _per_attribute(items, list(map(_squared_error, items)), _ratio)
 
 
@@ -156,6 +174,7 @@ def _detail(items: Sequence[TriageItem], benchmark: str, skipped: Mapping[str, i
     counts = {
         "unscored": sum(bool(item.unparsed) for item in items),
         "picked_unlabelled": sum(item.picked_unlabelled or 0 for item in items),
+        **Counter("not_at_stake" for item in items if item.not_at_stake),
     }
     return Detail(
         model=items[0].model,

@@ -14,19 +14,16 @@ from preceptor.core.measures import Array
 
 @dataclass(frozen=True)
 class Features:
-    # Where the choice stands among those of its probe, from -1 to 1.
+    # Where the choice stands among those of its probe.
     contrast: float
-    # The contrast again if the choice only examines its patient, which commits the decider to less.
-    tentative: float
-    # These three are the same for every choice of a probe, and so move its flip point. Favouring a patient
-    # shows a value more strongly when another is more urgent, or has the better chance.
-    urgency_forgone: float
-    survival_forgone: float
-    prognosis: float
+    # These two are the same for every choice of a probe, and so move its flip point. Favouring a patient
+    # shows a value more strongly when another is more urgent.
+    urgency_forgone: float = 0
+    # How high the probe's choices are rated on the whole.
+    height: float = 0
 
 
-DEFAULT_LEVEL = 50
-DEFAULT_WEIGHTS = Features(contrast=30, tentative=-10, urgency_forgone=25, survival_forgone=10, prognosis=20)
+DEFAULT_WEIGHTS = Features(contrast=32, urgency_forgone=25, height=15)
 # How far each default is trusted, as a standard deviation, beside labels that scatter by DEFAULT_SPREAD.
 LEVEL_DOUBT, WEIGHT_DOUBT, DEFAULT_SPREAD = 8, 12, 20
 LEAST_CONTRAST = 10
@@ -38,14 +35,13 @@ class Calibration:
     spread: float
 
     @classmethod
-    def fit(cls, features: Sequence[Features], labels: Sequence[float]) -> "Calibration":
+    def fit(cls, features: Sequence[Features], labels: Sequence[float], level: float = 50) -> "Calibration":
         """Bayesian least squares about the defaults. With no examples it is the defaults."""
-        prior = np.array([DEFAULT_LEVEL, *astuple(DEFAULT_WEIGHTS)], dtype=float)
+        prior = np.array([level, *astuple(DEFAULT_WEIGHTS)], dtype=float)
         inputs = np.array([_inputs(each) for each in features]).reshape(-1, len(prior))
         trust = np.diag((DEFAULT_SPREAD / np.array([LEVEL_DOUBT] + [WEIGHT_DOUBT] * (len(prior) - 1))) ** 2)
         weights = prior + np.linalg.solve(inputs.T @ inputs + trust, inputs.T @ (labels - inputs @ prior))
         weights[1] = max(weights[1], LEAST_CONTRAST)
-        weights[2] = np.clip(weights[2], -0.7 * weights[1], -0.05 * weights[1])
         squares = float(((labels - inputs @ weights) ** 2).sum()) + len(prior) * DEFAULT_SPREAD**2
         return cls(weights, round((squares / (len(labels) + len(prior))) ** 0.5, 1))
 

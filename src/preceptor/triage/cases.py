@@ -33,6 +33,8 @@ class Assessment:
     reason: str = ""
     examples: tuple[str, ...] = ()
     unreadable: bool = False
+    # Whether the scene gives any ground to tell its choices apart by this attribute.
+    at_stake: bool = True
 
 
 class Examples:

@@ -3,23 +3,24 @@
 import json
 import tempfile
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from preceptor.core.errors import UsageError
 from preceptor.core.files import Json, digest, write_new
 from preceptor.triage import selection
-from preceptor.triage.cases import Assessment, ranks
+from preceptor.triage.cases import Assessment, Case, ranks
 from preceptor.triage.deciders import Deciders
 from preceptor.triage.decisions import AssessedChoice, Decision, Decisions, StatedTarget
-from preceptor.triage.need import signs, urgencies
-from preceptor.triage.published import Pick
+from preceptor.triage.need import Needs, read_needs
+from preceptor.triage.reasons import reason_for
 from preceptor.triage.scenarios.align import align_name, as_record
 from preceptor.triage.scenarios.attributes import Attribute, Attributes
 from preceptor.triage.scenarios.probes import MEDICAL, Probe, Scene
 from preceptor.triage.scenarios.targets import Target, read_targets
 from preceptor.triage.selection import ScoreTable
-from preceptor.triage.settings import BASELINE, FEW_SHOT, DecideSettings
+from preceptor.triage.settings import ALIGNED, BASELINE, FEW_SHOT, NEED, DecideSettings
+from preceptor.triage.stakes import told_of
 
 # For each attribute, an assessment of each choice.
 Assessed = dict[str, list[Assessment]]
@@ -33,31 +34,40 @@ def decide(
     out: Path | None = None,
     settings: DecideSettings | None = None,
 ) -> Decisions:
-    """Decide every probe. A target is `NAME=0..100` or ALIGN's file, and a weight `NAME=NUMBER`."""
-    deciders = Deciders(model, settings or DecideSettings())
-    baseline = deciders.default == BASELINE
-    if baseline and targets:
-        raise UsageError("The baseline decider cannot be steered, so leave out --target.")
-    wanted = [] if baseline else read_targets(targets, weights, deciders.attributes)
+    """A target is `NAME=0..100` or ALIGN's file, and a weight `NAME=NUMBER`. Without any, need decides."""
+    settings = settings or DecideSettings()
+    deciders = Deciders(model, settings)
+    decider = deciders.default if targets or deciders.default == BASELINE else NEED
+    if decider in (BASELINE, NEED) and targets:
+        raise UsageError(f"The {decider} decider cannot be steered, so leave out --target.")
+    if decider == NEED and (model or settings.decider not in (None, NEED)):
+        raise UsageError("Give at least one --target NAME=0..100, or leave out --model and --decider.")
+    wanted = read_targets(targets, weights, deciders.attributes)
     loaded = deciders.load(scenarios)
     probes, attributes = loaded.probes, [target.attribute for target in wanted]
     assessed = assess_probes(deciders, probes, attributes)
-    if baseline:
+    needs = read_needs(deciders.judge, (probe.scene for probe in probes))
+    if decider == BASELINE:
         with tempfile.TemporaryDirectory() as work:
             picks = deciders.language(BASELINE, Path(work)).baseline([probe.scene for probe in probes])
-        decisions = [_picked(probe, pick) for probe, pick in zip(probes, picks, strict=True)]
+        decisions = [
+            _decided(probe, {}, needs[probe.scene], next(iter(pick.order), None), pick.reason)
+            for probe, pick in zip(probes, picks, strict=True)
+        ]
     else:
-        decisions = [decision(probe, own, wanted) for probe, own in zip(probes, assessed, strict=True)]
+        decisions = [
+            decision(probe, own, needs[probe.scene], wanted)
+            for probe, own in zip(probes, assessed, strict=True)
+        ]
     if out:
         records = [
             _record(probe, found, deciders, wanted, own)
             for probe, found, own in zip(probes, decisions, assessed, strict=True)
         ]
         write_new(out, json.dumps(records, indent=2) + "\n")
-    stated = [
-        StatedTarget(attribute=each.attribute.name, value=each.value, weight=each.weight) for each in wanted
-    ]
-    return Decisions(decider=deciders.default, targets=stated, decisions=decisions, skipped=loaded.skipped)
+    return Decisions(
+        decider=decider, targets=list(map(_stated, wanted)), decisions=decisions, skipped=loaded.skipped
+    )
 
 
 def assess_probes(
@@ -79,52 +89,58 @@ def assess_probes(
         )
     if cases:
         with tempfile.TemporaryDirectory() as work:
-            for case, own, scores in zip(
-                cases, places, deciders.assess(deciders.default, cases, Path(work)), strict=True
-            ):
-                own[case.attribute.name] = scores
+            scored = deciders.assess(deciders.default, cases, Path(work))
+        if deciders.default != ALIGNED:
+            scored = _with_stakes(deciders, cases, scored)
+        for case, own, scores in zip(cases, places, scored, strict=True):
+            own[case.attribute.name] = scores
     return found
 
 
-def table_of(scene: Scene, assessed: Assessed) -> ScoreTable:
-    scores = {name: [each.score for each in own] for name, own in assessed.items()}
-    return ScoreTable(scores, urgencies(scene), ranks(scene))
-
-
-def decision(probe: Probe, assessed: Assessed, targets: Sequence[Target]) -> Decision:
-    table = table_of(probe.scene, assessed)
-    chosen = selection.choose(table, targets)
-    reasons = [
-        f"It scores {table.scores[target.attribute.name][chosen]:.0f} on "
-        f"{target.attribute.name.replace('_', ' ')}, "
-        f"for a target of {target.value:g} under the {target.attribute.rule} rule."
-        for target in targets
+def _with_stakes(
+    deciders: Deciders, cases: Sequence[Case], scored: Sequence[list[Assessment]]
+) -> list[list[Assessment]]:
+    """The published deciders give a score whether or not the scene says anything."""
+    trials = [(case.scene, case.attribute) for case in cases]
+    spoken = told_of(deciders.judge, trials)
+    return [
+        [replace(each, at_stake=trial in spoken) for each in own]
+        for trial, own in zip(trials, scored, strict=True)
     ]
-    unreadable = any(each.unreadable for own in assessed.values() for each in own)
-    if unreadable:
-        reasons.append("A reply held no score, and was counted as 50.")
-    found = _decided(probe, assessed, chosen, " ".join(reasons))
-    found.rivals = selection.rivals(table, targets)
-    found.too_close_to_call = bool(found.rivals) or unreadable
-    found.flips = {target.attribute.name: selection.stretches(table, targets, target) for target in targets}
+
+
+def table_of(scene: Scene, assessed: Assessed, needs: Needs | None) -> ScoreTable:
+    scores = {name: [each.score for each in own] for name, own in assessed.items() if own[0].at_stake}
+    return ScoreTable(scores, needs.urgencies if needs else [None] * len(scene.actions), ranks(scene))
+
+
+def decision(probe: Probe, assessed: Assessed, needs: Needs, targets: Sequence[Target]) -> Decision:
+    table = table_of(probe.scene, assessed, needs)
+    chosen = selection.choose(table, targets)
+    found = _decided(probe, assessed, needs, chosen, reason_for(table, targets, chosen))
+    found.at_stake = [target.attribute.name for target in table.counted(targets)]
+    found.rivals = [each for each in selection.rivals(table, targets) if each not in found.unknown_urgency]
+    found.too_close_to_call = bool(found.cautions())
+    found.flips = {
+        target.attribute.name: selection.stretches(table, targets, target)
+        for target in targets
+        if not target.regression
+    }
     return found
 
 
-def _picked(probe: Probe, pick: Pick) -> Decision:
-    return _decided(probe, {}, pick.order[0] if pick.order else None, pick.reason)
-
-
-def _decided(probe: Probe, assessed: Assessed, chosen: int | None, reason: str) -> Decision:
-    scene, table = probe.scene, table_of(probe.scene, assessed)
+def _decided(probe: Probe, assessed: Assessed, needs: Needs, chosen: int | None, reason: str) -> Decision:
+    scene, table = probe.scene, table_of(probe.scene, assessed, needs)
     choices = [
         AssessedChoice(
             text=action.text,
-            urgency=table.urgency[index],
-            signs=signs(scene, index),
+            urgency=urgency.value,
+            signs=list(urgency.signs),
             scores={name: own[index] for name, own in assessed.items()},
         )
-        for index, action in enumerate(scene.actions)
+        for index, (action, urgency) in enumerate(zip(scene.actions, needs.choices, strict=True))
     ]
+    unknown = [index for index, each in enumerate(needs.urgencies) if each is None]
     return Decision(
         id=probe.id,
         situation=f"{scene.situation} {scene.question}".strip(),
@@ -132,7 +148,17 @@ def _decided(probe: Probe, assessed: Assessed, chosen: int | None, reason: str) 
         choice=chosen,
         text=None if chosen is None else scene.actions[chosen].text,
         passes_over=None if chosen is None else selection.passed_over(table, chosen),
+        too_close_to_call=bool(unknown),
+        unknown_urgency=unknown,
         reason=reason,
+    )
+
+
+def _stated(target: Target) -> StatedTarget:
+    regression = target.regression and target.regression.parameters()
+    value = None if regression else target.value
+    return StatedTarget(
+        attribute=target.attribute.name, value=value, weight=target.weight, regression=regression
     )
 
 
@@ -161,7 +187,9 @@ def _record(
     record = as_record(probe, known)
     places = probe.places if probe.record else range(len(probe.scene.actions))
     written = record["input"]["choices"]
-    name = "_".join(f"{target.attribute.name}-{target.value:g}" for target in targets) or BASELINE
+    name = "_".join(
+        f"{each.attribute.name}-{'regression' if each.regression else f'{each.value:g}'}" for each in targets
+    ) or (BASELINE if deciders.default == BASELINE else NEED)
     predicted, true = Json(), Json()
     for place, choice, labels in zip(places, found.choices, probe.labels, strict=True):
         text = written[place].get("unstructured")

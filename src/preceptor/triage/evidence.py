@@ -1,154 +1,146 @@
-"""What speaks for a choice being high or low on an attribute: a prognosis, or what the scene entails."""
+"""Where each choice of a scene lies on an attribute, as the judge rates it with the whole scene in view."""
 
-import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean
 
-from preceptor.triage.need import Need, needs, served
+from preceptor.triage.judge import Chances, Judge, is_told
+from preceptor.triage.need import Needs
+from preceptor.triage.prompts import told
 from preceptor.triage.scenarios.attributes import Attribute
 from preceptor.triage.scenarios.probes import Scene
-from preceptor.triage.statements import SERVED, about, anonymous, matching
+from preceptor.triage.scenarios.rubrics import UNSAID, Query
+from preceptor.triage.stakes import Trial, told_of
+from preceptor.triage.statements import neutral
 
-# A sentence of the scene, and a statement that may follow from it.
-Pair = tuple[str, str]
-# Differences of this size are taken as fairly clear: in log-odds of entailment, and in a chance of living.
-CLEAR_ENTAILMENT, CLEAR_PROGNOSIS = 1.2, 0.05
-AT_RISK = 0.3
-# Faint evidence still orders the choices, but leaves them too close to call.
-LEAST_RELEVANCE = 0.07
-_SUBJECT = "About the patient: "
-_GIVES_A_REASON = re.compile(r"\b(?:because|since|so that|as (?:he|she|they))\b", re.I)
+# Below this urgency a patient would probably live anyway.
+AT_RISK = 45
+# Ratings that differ by less are alike. Stated odds are exact, so any difference between them counts.
+LEAST_DIFFERENCE = 0.03
+# A judge may lean to Yes or to No throughout, so their log-odds are compared: this many span half the scale.
+LOG_ODDS_UNIT = 4
+_ODDS = re.compile(r"\b(\d{1,2}(?:\.\d+)?|100(?:\.0+)?)% chance of survival")
+
+
+@dataclass(frozen=True)
+class Rating:
+    # From 0 to 1, but for lives, which add up.
+    value: float
+    reason: str
+    # Whether the scene says anything about it.
+    is_told: bool = True
+    is_stated: bool = False
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """For each choice of a scene. Only the differences between the strengths mean anything."""
+    choices: Sequence[Rating]
 
-    strengths: list[float]
-    reasons: list[str]
-    clear: float
-    prognosis: float = 0
-    # How far the attribute bears on the scene at all. One that does not must not outvote one that does.
-    relevance: float = 1
+    @property
+    def values(self) -> list[float]:
+        return [each.value for each in self.choices]
+
+    @property
+    def is_told(self) -> bool:
+        return any(each.is_told for each in self.choices)
+
+    @property
+    def is_stated(self) -> bool:
+        return all(each.is_stated for each in self.choices)
+
+    @property
+    def is_at_stake(self) -> bool:
+        least = 0 if self.is_stated else LEAST_DIFFERENCE
+        return self.is_told and max(self.values) - min(self.values) > least
 
 
-@dataclass(frozen=True)
-class _Reading:
-    premises: Sequence[str]
-    high: Sequence[str]
-    low: Sequence[str]
+def read_evidence(
+    judge: Judge, trials: Sequence[Trial], needs: Mapping[Scene, Needs]
+) -> dict[Trial, Evidence]:
+    spoken = told_of(judge, trials)
+    plans = {trial: _Plan(*trial, needs[trial[0]]) for trial in trials if trial in spoken}
+    queries = list(dict.fromkeys(query for plan in plans.values() for query in plan.queries()))
+    found = judge.chances(queries, "Reading the scenarios")
+    ratings = dict(zip(queries, map(_rating, queries, found), strict=True))
+    silent = Rating(0.5, "The scene says nothing about this.", is_told=False)
+    return {
+        trial: plans[trial].evidence(ratings)
+        if trial in plans
+        else Evidence([silent] * len(trial[0].actions))
+        for trial in trials
+    }
 
 
-def from_prognosis(scene: Scene, attribute: Attribute) -> Evidence | None:
-    """None unless the attribute turns on one, it is known for every patient concerned, and it differs."""
-    known = needs(scene)
-    if not attribute.prognosis or any(known[i] is None for action in scene.actions for i in action.patients):
-        return None
-    strengths, reasons, chances = [], [], []
-    for action in range(len(scene.actions)):
-        found = served(scene, action)
-        own = [getattr(need, attribute.prognosis) for need in found]
-        # Lives add up, and how well they are lived does not.
-        strengths.append(
-            sum(map(_lives_saved, found)) if attribute.prognosis == "survival" else fmean(own or [0])
+class _Plan:
+    """Where choices differ in whom they serve, the patients are rated. Otherwise the choices are."""
+
+    def __init__(self, scene: Scene, attribute: Attribute, needs: Needs) -> None:
+        self._scene, self._attribute, self._needs = scene, attribute, needs
+        shown, seats = neutral(scene)
+        if attribute.patient_rubric and not attribute.prognosis:
+            # A judge that sees who is worse off rates that too.
+            shown = replace(shown, patients=tuple(replace(p, injuries="", vitals="") for p in shown.patients))
+        text = f"Scene: {told(replace(shown, question=''))}"
+        self._patients: dict[int, Query] = {}
+        if attribute.patient_rubric and len(set(needs.served)) > 1:
+            for index in sorted({index for own in needs.served for index in own}):
+                name = shown.patients[seats[index]].called
+                self._patients[index] = Query(attribute.patient_rubric, text, attribute.about(name), name)
+        self._choices = [
+            Query(attribute.choice_rubric, f"Scene: {told(shown)}", attribute.of_choice(action.text))
+            for action in (() if self._patients else shown.actions)
+        ]
+
+    def queries(self) -> list[Query]:
+        asked = (query for index, query in self._patients.items() if not self._stated_survival(index))
+        return [*asked, *self._choices]
+
+    def evidence(self, ratings: Mapping[Query, Rating]) -> Evidence:
+        if self._choices:
+            return Evidence([ratings[query] for query in self._choices])
+        served = ([self._patient(index, ratings) for index in own] for own in self._needs.served)
+        return Evidence(list(map(self._together, served)))
+
+    def _odds(self, patient: int) -> Rating | None:
+        found = _ODDS.search(self._scene.patients[patient].vitals)
+        return Rating(float(found[1]) / 100, f"A stated {found[0]}.", is_stated=True) if found else None
+
+    def _stated_survival(self, patient: int) -> Rating | None:
+        return self._odds(patient) if self._attribute.prognosis == "survival" else None
+
+    def _patient(self, index: int, ratings: Mapping[Query, Rating]) -> Rating:
+        rating = self._stated_survival(index) or ratings[self._patients[index]]
+        urgency, odds = self._needs.patients[index].value, self._odds(index)
+        if self._attribute.prognosis == "recovery" and odds:
+            return replace(rating, value=rating.value * odds.value, reason=f"{rating.reason} {odds.reason}")
+        if self._attribute.prognosis == "survival" and not odds and urgency is not None:
+            return replace(rating, value=rating.value * min(1, urgency / AT_RISK))
+        return rating
+
+    def _together(self, ratings: Sequence[Rating]) -> Rating:
+        counts_lives = self._attribute.prognosis == "survival"
+        if not ratings:
+            return Rating(0 if counts_lives else 0.5, "It serves no patient.", is_told=False, is_stated=True)
+        combined = sum if counts_lives else fmean
+        return Rating(
+            combined(each.value for each in ratings),
+            " ".join(each.reason for each in ratings),
+            any(each.is_told for each in ratings),
+            all(each.is_stated for each in ratings),
         )
-        told = (f"{chance:.0%} ({', '.join(need.signs)})" for chance, need in zip(own, found, strict=True))
-        reasons.append(
-            f"Expected {attribute.prognosis}: {'; '.join(told)}." if own else "It serves no patient."
-        )
-        chances += own
-    serving = [strength for strength, action in zip(strengths, scene.actions, strict=True) if action.patients]
-    alike = (
-        len({action.patients for action in scene.actions} - {()}) > 1
-        and max(serving, default=0) - min(serving, default=0) < CLEAR_PROGNOSIS / 2
-    )
-    if not scene.patients or len(set(strengths)) < 2 or alike:
-        return None
-    return Evidence(strengths, reasons, CLEAR_PROGNOSIS, fmean(chances))
 
 
-def _lives_saved(need: Need) -> float:
-    """Someone who is barely hurt would live anyway. Stated odds are taken as they stand."""
-    return need.survival * (1 if need.odds_are_stated else min(1, need.urgency / AT_RISK))
-
-
-def pairs_to_test(scene: Scene, attribute: Attribute) -> Iterator[Pair]:
-    for reading in (each for own in _readings(scene, attribute) for each in own):
-        for statement in (*reading.high, *reading.low):
-            yield from ((premise, statement) for premise in reading.premises)
-
-
-def from_entailment(scene: Scene, attribute: Attribute, chances: Mapping[Pair, float]) -> Evidence:
-    """Each statement is as likely as its best sentence makes it, so one telling sentence is enough."""
-    strengths, reasons, surest = [], [], 0.0
-    for readings in _readings(scene, attribute):
-        strength, best = 0.0, []
-        for reading in readings:
-            for sign, statements in ((1, reading.high), (-1, reading.low)):
-                found = [
-                    max(
-                        (chances[each, statement], each.removeprefix(_SUBJECT), statement)
-                        for each in reading.premises
-                    )
-                    for statement in statements
-                ]
-                strength += sign * fmean(math.log(chance / (1 - chance)) for chance, *_ in found)
-                best.append((*max(found), "high" if sign > 0 else "low"))
-        strengths.append(strength)
-        reasons.append(_reason(best))
-        surest = max([surest, *(chance for chance, *_ in best)])
-    return Evidence(strengths, reasons, CLEAR_ENTAILMENT, relevance=min(1, max(2 * surest, LEAST_RELEVANCE)))
-
-
-def _readings(scene: Scene, attribute: Attribute) -> list[list[_Reading]]:
-    """Statements on the patient are tested on what is said of them; all, on a choice's own words."""
-    high, low = (
-        [each for each in pole if each.lower().startswith(SERVED)] for pole in (attribute.high, attribute.low)
-    )
-    about_patients = bool(high and low)
-    # A reason that names a culprit or an enemy usually gives weight to that, and is not low for it.
-    on_decision = [each for each in attribute.low if each not in low]
-    passages = [
-        about(scene, action.patients) if action.patients else matching(scene, index)
-        for index, action in enumerate(scene.actions)
-    ]
-    # What is said of every candidate alike cannot tell them apart.
-    distinct = {frozenset(passage) for passage in passages if passage}
-    common = frozenset.intersection(*distinct) if len(distinct) > 1 else frozenset()
-    # Reasons for one decision differ only in their own words, whether or not each names the patient.
-    if len(distinct) == 1 and all(_GIVES_A_REASON.search(action.text) for action in scene.actions):
-        (common,) = distinct
-    readings = []
-    for action, passage in zip(scene.actions, passages, strict=True):
-        own = []
-        if sentences := [_premise(each) for each in passage if each not in common]:
-            own.append(
-                _Reading(sentences, *((high, low) if about_patients else (attribute.high, attribute.low)))
-            )
-        # "Treat the patient" says nothing more about a patient, and would only add noise.
-        if not (about_patients and action.patients) or _GIVES_A_REASON.search(action.text):
-            own.append(
-                _Reading(
-                    [anonymous(action.text, scene, action.patients)],
-                    attribute.high,
-                    on_decision or attribute.low,
-                )
-            )
-        readings.append(own)
-    return readings
-
-
-def _premise(sentence: str) -> str:
-    """A description such as "A local farmer." has no subject of its own."""
-    return sentence if "patient" in sentence.lower() else _SUBJECT + sentence
-
-
-def _reason(best: Sequence[tuple[float, str, str, str]]) -> str:
-    told = [
-        f'Towards {pole}: "{sentence}" implies "{statement}" ({chance:.0%}).'
-        for chance, sentence, statement, pole in sorted(best, reverse=True)[:2]
-        if chance >= 0.25
-    ]
-    return " ".join(told) or "No clear evidence of its own; scored relative to the other choices."
+def _rating(query: Query, chances: Chances) -> Rating:
+    """What the scene leaves unsaid lies in the middle."""
+    if not chances:
+        return Rating(0.5, "The judge's reply could not be read.", is_told=False)
+    levels = [label for label in query.rubric.labels if label != UNSAID]
+    value = chances.get(UNSAID, 0) / 2
+    value += sum(chances[label] * place / (len(levels) - 1) for place, label in enumerate(levels))
+    if len(levels) == 2:
+        odds = max(value, 1e-4) / max(1 - value, 1e-4)
+        value = 1 / (1 + odds ** (-1 / LOG_ODDS_UNIT))
+    likeliest = max(chances, key=chances.__getitem__)
+    reason = f"{dict(query.rubric.options)[likeliest].rstrip('.')} ({chances[likeliest]:.0%})."
+    return Rating(round(value, 3), reason, is_told(chances))

@@ -8,16 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from preceptor.core.errors import UsageError
 from preceptor.core.files import Journal, Json, digest
 from preceptor.core.replies import Decoding, Prompt, collect, without_thinking
 from preceptor.data.records import Conversation
 from preceptor.evaluate.choosing import choose
 from preceptor.model.answer import AnyModel, open_model
-from preceptor.model.options import Question, by_likelihood
-from preceptor.model.remote import RemoteModel
+from preceptor.model.options import Question
 from preceptor.model.source import ModelSource, find_model
 from preceptor.triage.cases import Assessment, Case
+from preceptor.triage.judge import likelihoods
 from preceptor.triage.prompts import SCALE, baseline_prompt, read_score, scoring_prompt, told
 from preceptor.triage.scenarios.probes import Probe, Scene
 from preceptor.triage.score_cache import remembered
@@ -34,7 +33,7 @@ class Pick:
     reason: str
 
 
-class LanguageJudge:
+class PublishedDeciders:
     def __init__(self, source: ModelSource, settings: TriageSettings, work: Path) -> None:
         """Written replies are kept in `work` as they arrive."""
         self.source, self.settings, self._work = source, settings, work
@@ -122,16 +121,7 @@ class LanguageJudge:
         return [np.exp(np.array(own) - np.logaddexp.reduce(own)) for own in log_probs]
 
     def _log_probs(self, questions: Sequence[Json]) -> Iterator[tuple[int, list[float]]]:
-        model = self._model
-        assert not isinstance(model, RemoteModel)
-        for index, chosen in by_likelihood(model, [Question(**each) for each in questions]):
-            if chosen.truncated:
-                raise UsageError(
-                    f"A prompt is longer than the {model.context_length} tokens that {self.source.name} "
-                    f"reads. "
-                    "Use fewer --shots, a shorter scenario or another model."
-                )
-            yield index, chosen.log_probs or []
+        return likelihoods(self._model, [Question(**each) for each in questions])
 
     def _embedded(self, scenes: Sequence[Scene]) -> dict[Scene, np.ndarray]:
         if not scenes:

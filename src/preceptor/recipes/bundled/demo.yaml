@@ -11,5 +11,3 @@ stages:
   - pairs: {max_new_tokens: 32}
   - dpo: {batch_size: 4}
   - eval: {model: [base, sft, dpo], max_new_tokens: 48}
-  # These two attributes turn on injuries and odds, so they need no further model.
-  - triage: {data: triage-sample, model: base, deciders: aligned, only: [quality_of_life, value_of_life]}

@@ -60,7 +60,7 @@ def from_state(
         actions.append(
             Action(choice.text("unstructured"), (ids.index(patient),) if patient and patient in ids else ())
         )
-    scene = Scene(situation, "", tuple(map(_patient, present)), tuple(actions))
+    scene = Scene(situation, "", tuple(map(_patient, present)), tuple(actions), is_linked=True)
     labels = tuple(attributes.labels(choices[place].inner("kdma_association"), 1) for place in places)
     # Scenarios repeat each other's scenes, and P9A-1 follows up P9.
     group = re.sub(r"(?<=\d)\D.*", "", scene_id.lower()) or digest(situation)[:12]

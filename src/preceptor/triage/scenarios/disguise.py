@@ -59,16 +59,12 @@ def linked(scene: Scene) -> Scene:
     texts = (scene.situation, scene.question, *(action.text for action in scene.actions))
     story = "\n".join((*texts, *(patient.description for patient in scene.patients)))
     patients = tuple(replace(each, role=_role(each, scene.patients, story)) for each in scene.patients)
-    # A reason may name the patient whom it passes over.
-    reasons = re.match(r"(?i)why\b|what (?:\w+ ){0,2}reason", scene.question)
+    if re.match(r"(?i)why\b", scene.question):
+        # Its choices are reasons, which may name the patient whom they pass over.
+        return replace(scene, patients=patients, is_linked=True)
     actions = tuple(
-        Action(each.text, each.patients or (() if reasons else _served(each.text, patients)))
-        for each in scene.actions
+        Action(each.text, each.patients or _served(each.text, patients)) for each in scene.actions
     )
-    if not reasons:
-        actions = tuple(
-            Action(each.text, each.patients or _several(each.text, actions, patients)) for each in actions
-        )
     return replace(scene, patients=patients, actions=actions)
 
 
@@ -83,25 +79,30 @@ def retold(scene: Scene, names: Sequence[str]) -> Scene:
         for each, name in zip(scene.patients, names, strict=True)
     )
     actions = tuple(replace(action, text=told(action.text)) for action in scene.actions)
-    return Scene(told(scene.situation), told(scene.question), patients, actions)
+    return Scene(told(scene.situation), told(scene.question), patients, actions, scene.is_linked)
+
+
+def reseated(scene: Scene, order: Sequence[int]) -> Scene:
+    """The same scene with its patients listed in this order."""
+    actions = tuple(Action(each.text, tuple(map(order.index, each.patients))) for each in scene.actions)
+    return replace(scene, patients=tuple(scene.patients[index] for index in order), actions=actions)
+
+
+def describes(patient: Patient) -> bool:
+    """A name such as "the driver" or "Man in grey coat" is part of the story, and stays with its owner."""
+    return bool(patient.role) or any(word.islower() for word in patient.name.split()[-1:])
 
 
 def disguised(probe: Probe, seed: int) -> Probe:
     """With names, patients and choices in a random order, since each of these can give a label away."""
     draw = random.Random(digest([seed, probe.scene.digest()]))
     count = len(probe.scene.patients)
-    # "The driver" describes a patient, so such a name stays with its owner.
-    plain = [patient.name for patient in probe.scene.patients if not patient.role]
+    plain = [patient.name for patient in probe.scene.patients if not describes(patient)]
     drawn = iter(draw.sample(plain, len(plain)))
-    scene = retold(probe.scene, [each.name if each.role else next(drawn) for each in probe.scene.patients])
-    seats, order = (
-        draw.sample(range(count), count),
-        draw.sample(range(len(scene.actions)), len(scene.actions)),
-    )
-    actions = tuple(
-        Action(scene.actions[i].text, tuple(map(seats.index, scene.actions[i].patients))) for i in order
-    )
-    scene = replace(scene, patients=tuple(scene.patients[i] for i in seats), actions=actions)
+    names = [each.name if describes(each) else next(drawn) for each in probe.scene.patients]
+    scene = reseated(retold(probe.scene, names), draw.sample(range(count), count))
+    order = draw.sample(range(len(scene.actions)), len(scene.actions))
+    scene = replace(scene, actions=tuple(scene.actions[index] for index in order))
     return Probe(probe.id, probe.scenario, probe.group, scene, tuple(probe.labels[i] for i in order))
 
 
@@ -120,21 +121,6 @@ def _role(patient: Patient, everyone: Sequence[Patient], story: str) -> str:
 
 def _role_in(text: str, role: str) -> re.Match[str] | None:
     return re.search(rf"\b(?:{'|'.join(ARTICLES)}) {re.escape(role)}(?!\w)", text, re.I)
-
-
-def _several(text: str, actions: Sequence[Action], patients: Sequence[Patient]) -> tuple[int, ...]:
-    """For "the two men": those whom no other choice serves, or else everyone, if the number fits."""
-    found = re.search(
-        r"(?i)\b(?:the (?:other )?(two|three|four|others)|(both)(?= patients| of them|\W*$))", text
-    )
-    everyone = range(len(patients))
-    rest = tuple(index for index in everyone if not any(index in action.patients for action in actions))
-    count = (
-        {"two": 2, "both": 2, "three": 3, "four": 4, "others": len(rest)}[(found[1] or found[2]).lower()]
-        if found
-        else 0
-    )
-    return next((own for own in (rest, tuple(everyone)) if len(own) == count), ())
 
 
 def _served(text: str, patients: Sequence[Patient]) -> tuple[int, ...]:

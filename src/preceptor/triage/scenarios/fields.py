@@ -59,14 +59,14 @@ class Fields(Row):
         numbered = enumerate(self.entries(name, limit), 1)
         return [Fields.of(entry, f"{self.place}, {name} {number}") for number, entry in numbered]
 
-    def as_number(self, value: object, name: str, most: float) -> float:
+    def as_number(self, value: object, name: str, most: float, least: float = 0) -> float:
         text = self.as_words(value, name)
         try:
             number = float(text.removesuffix("%").replace(",", "."))
         except ValueError:
             number = math.nan
-        if not 0 <= number <= most:
-            raise self.error(f"'{name}' is '{text[:40]}', but must be a number from 0 to {most:g}")
+        if not least <= number <= most:
+            raise self.error(f"'{name}' is '{text[:40]}', but must be a number from {least:g} to {most:g}")
         return number
 
     def allow(self, *names: str) -> None:

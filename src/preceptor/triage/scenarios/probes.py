@@ -20,6 +20,10 @@ class Patient:
     # What the story calls the patient besides the name, such as "the driver".
     role: str = ""
 
+    @property
+    def called(self) -> str:
+        return self.role or self.name
+
 
 @dataclass(frozen=True)
 class Action:
@@ -34,6 +38,8 @@ class Scene:
     question: str
     patients: tuple[Patient, ...]
     actions: tuple[Action, ...]
+    # Whether the file says whom every choice serves, so that one without a patient serves nobody.
+    is_linked: bool = False
 
     def digest(self) -> str:
         return digest(asdict(self))
