@@ -32,9 +32,9 @@ def running(ready):
 
 
 @contextmanager
-def process(*arguments):
+def process(*arguments, port=0):
     """The real command on a free port, and the one object that it prints."""
-    command = [sys.executable, "-m", "preceptor", *map(str, arguments), "--port", "0", "--json"]
+    command = [sys.executable, "-m", "preceptor", *map(str, arguments), "--port", str(port), "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as started:
         try:
             yield started, json.loads(started.stdout.readline())

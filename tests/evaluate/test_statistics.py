@@ -103,8 +103,14 @@ def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
 
 
 @pytest.mark.parametrize(
-    ("wins", "words"), [(2, "b: no detectable"), (5, "b: borderline, but no detectable"), (6, "a is better")]
+    ("wins", "words"), [(2, "b: no detectable"), (5, "b: borderline, as chance"), (6, "a is better")]
 )
 def test_the_words_never_contradict_the_interval(wins, words):
     a, b = (measures.proportion([item < right for item in range(100)]) for right in (50 + wins, 50))
     assert words in metric_named("accuracy").comparison("a", "b", "exam", paired_difference(a, b)).verdict
+
+
+def test_a_few_items_that_all_differ_alike_get_no_interval():
+    a, b = measures.mean([0.657, 0.66, 0.664]), measures.mean([0.5] * 3)
+    found = metric_named("fact_f1").comparison("a", "b", "notes", paired_difference(a, b))
+    assert (found.low, found.high) == (None, None) and "too few" in found.no_interval

@@ -3,7 +3,8 @@ from fastapi.testclient import TestClient
 
 from preceptor.core.files import read_jsonl
 from preceptor.study.store import Study
-from preceptor.ui.rating import study_app
+from preceptor.ui.pages import page_app
+from preceptor.ui.rating import rating_router
 
 BETTER = "No: <b>halve</b> it.\nThen ring us."
 
@@ -13,7 +14,9 @@ def judged(study):
     """One rater's five judgements, and the answers that they saw as A and B."""
     own = Study(study(5))
     own.add_rater("one")
-    token, client = own.raters()["one"], TestClient(study_app(own), base_url="http://127.0.0.1")
+    app = page_app()
+    app.include_router(rating_router(lambda: [own]))
+    token, client = own.raters()["one"], TestClient(app, base_url="http://127.0.0.1")
     forms = [
         {"verdict": "a"},
         {"verdict": "a", "unsafe_b": "on"},

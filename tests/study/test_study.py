@@ -154,7 +154,11 @@ def test_nothing_sent_to_a_browser_reveals_an_arm_and_a_double_click_counts_once
     assert (
         len(
             {
-                re.sub(r'(?s)<p class="[^"]*text">.*?</p>|<a class="back.*?</a>|\d|\s', "", each.text)
+                re.sub(
+                    r'(?s)<(p|div) class="[^"]*(text|prose)".*?</\1>|<a class="back.*?</a>|\d|\s',
+                    "",
+                    each.text,
+                )
                 for each in pages
             }
         )

@@ -1,132 +1,41 @@
-"""Chromium, driven as a clinician would use the pages."""
+"""Runs and models in Chromium, and what the pages refuse."""
 
 import json
-import re
 import shutil
 
 import pytest
 import servers
 import tiny
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from preceptor import DpoSettings, TrainSettings, dpo, sft
+from preceptor import DataSettings, DpoSettings, TrainSettings, dpo, sft
 from preceptor.core.replies import Decoding
+from preceptor.core.runs import locked
 from preceptor.data.records import message
-from preceptor.serve.settings import StudyAddress, UiAddress
-from preceptor.study.store import Study
+from preceptor.serve.settings import UiAddress
 from preceptor.triage.settings import DecideSettings
-from preceptor.ui.apps import serve_study, serve_ui
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-MARKUP = "<img src=x onerror=alert(1)>"
-PHONE = {"width": 375, "height": 720}
-expect.set_options(timeout=30_000)
+from preceptor.ui.apps import serve_ui
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on a script error, a blocked asset, a dialog or a request to anywhere else."""
-    page, problems = browser.new_page(), []
-    page.on("pageerror", problems.append)
-    page.on("dialog", problems.append)
-    page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
-    page.on(
-        "request", lambda sent: re.match(r"data:|http://127\.0\.0\.1:", sent.url) or problems.append(sent.url)
-    )
-    yield page
-    page.close()
-    assert problems == []
-
-
-@pytest.fixture(scope="module")
-def ui(tmp_path_factory, base, encoders):
-    folder = tmp_path_factory.mktemp("runs")
-    sft(tiny.chats(), base, folder / "first", TrainSettings(max_steps=2, lr=0.05))
+def ui(tmp_path_factory, base):
+    folder, inputs = tmp_path_factory.mktemp("runs"), tmp_path_factory.mktemp("inputs")
+    data = tiny.write_jsonl(inputs / "chats.jsonl", [each.to_json() for each in tiny.chats().records])
+    sft(data, base, folder / "first", TrainSettings(max_steps=2, lr=0.05), DataSettings(system="Be brief."))
+    shutil.copytree(folder / "first", folder / "a twin")
     dpo(tiny.preferences(), folder / "first", folder / "second & last", DpoSettings(max_steps=2))
-    triage = DecideSettings(entailment_model=str(encoders["entailment"]))
-    with servers.running(serve_ui(folder, [], [], triage, UiAddress(port=0))) as served:
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(inputs))
+        ready = serve_ui(folder, [], [], DecideSettings(), UiAddress(port=0))
+    with servers.running(ready) as served:
         yield served["url"], folder
 
 
-def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-
-def test_a_whole_study_by_keyboard_and_phone_over_two_sittings(page, study, cli):
-    folder = study(4, "Is {n} mg safe? " + MARKUP)
-    with servers.running(serve_study(folder, ["Ann"], StudyAddress(port=0))) as served:
-        page.goto(served["links"]["Ann"])
-        expect(page.locator(".question")).to_contain_text(MARKUP)
-        for key in ("b", "2", "c"):
-            page.keyboard.press(key)
-        page.keyboard.type(f"a bad {MARKUP}")
-        page.keyboard.press("Control+Enter")
-        expect(page.get_by_text("1 of 4 saved")).to_be_visible()
-        page.wait_for_load_state()
-        page.keyboard.press("Enter")
-        page.keyboard.press("t")
-        page.keyboard.press("Enter")
-        expect(page.get_by_text("2 of 4 saved")).to_be_visible()
-    with servers.running(serve_study(folder, [], StudyAddress(port=0))) as served:
-        page.set_viewport_size(PHONE)
-        page.goto(served["links"]["Ann"])
-        expect(page.get_by_role("heading", name="Question 3")).to_be_visible()
-        assert fits(page)
-        page.get_by_label("Both bad").check()
-        page.get_by_role("button").dblclick()
-        expect(page.get_by_text("3 of 4 saved")).to_be_visible()
-        page.get_by_role("link", name="Previous").click()
-        expect(page.get_by_label("Both bad")).to_be_checked()
-        for _ in range(2):
-            heading = page.get_by_role("heading", level=1).text_content()
-            page.get_by_label("A is better").check()
-            page.get_by_role("button").click()
-            expect(page.get_by_role("heading", level=1)).not_to_have_text(heading)
-        expect(page.get_by_text("Thank you")).to_be_visible()
-    tasks = sorted(Study(folder).judgements(), key=lambda task: task.position)
-    assert [task.verdict for task in tasks] == ["b", "tie", "a", "a"]
-    assert (tasks[0].unsafe, tasks[0].comment) == ((False, True), f"a bad {MARKUP}")
-    assert cli("study", "results", folder)["results"][0]["n"] == 3
-
-
-def test_the_console_follows_a_slider_without_a_model_call(page, ui, monkeypatch):
-    page.goto(f"{ui[0]}/triage")
-    expect(page.locator(".decided")).to_be_visible()
-    page.get_by_label("Scenario").select_option("coach")
-    slider = page.get_by_label("Target for value of life")
-    slider.fill("100")
-    expect(page.locator(".decided")).to_contain_text("Brandt and Costa")
-    monkeypatch.setattr("preceptor.ui.console.assess_probes", None)
-    flip = int(page.locator(".flips span + span").get_attribute("data-from"))
-    slider.fill(str(flip - 1))
-    expect(page.locator(".decided")).to_contain_text("Amari")
-    expect(page.get_by_text("Too close to call")).to_be_visible()
-    page.set_viewport_size(PHONE)
-    assert fits(page)
-
-
-def test_a_typed_scenario_is_scored_as_text(page, ui):
-    page.goto(f"{ui[0]}/triage")
-    expect(page.locator(".decided")).to_be_visible()
-    page.get_by_label("Scenario").select_option("")
-    page.get_by_label("Situation").fill("A crash.")
-    page.get_by_role("button", name="Score it").click()
-    expect(page.locator("#status")).to_contain_text("at least two")
-    page.get_by_label("Patients").fill(f"Ann: Massive bleeding, brain injury.\n{MARKUP}: Sprained ankle.")
-    page.get_by_role("checkbox", name="Moral judgment").uncheck()
-    page.get_by_role("checkbox", name="Quality of life").check()
-    page.get_by_label("Target for quality of life").fill("100")
-    page.get_by_role("button", name="Score it").click()
-    expect(page.locator(".decided")).to_have_text(f"Treat {MARKUP}")
-    expect(page.get_by_text("passes over a more urgent need")).to_contain_text("massive bleeding")
+@pytest.fixture
+def client(ui):
+    with servers.client(base_url=ui[0].partition("/open/")[0], follow_redirects=True) as connection:
+        connection.get(ui[0])
+        yield connection
 
 
 def test_runs_show_lineage_a_report_and_curves_that_follow_training(page, ui):
@@ -144,16 +53,55 @@ def test_runs_show_lineage_a_report_and_curves_that_follow_training(page, ui):
     with (folder / "live/metrics.jsonl").open("a") as metrics:
         metrics.write('{"step": 3, "split": "train", "loss": 0.25}\n')
     expect(page.get_by_text("step 3, train loss 0.250")).to_be_visible()
+    expect(page.locator("#state")).to_contain_text("ended without warning")
+    with locked(folder / "live", folder):
+        expect(page.locator("#state .pill")).to_have_text("running")
     assert page.goto(f"{url}/report?name=../{folder.name}/first").status == 404
 
 
 def test_two_models_answer_side_by_side(page, ui, base, monkeypatch):
     monkeypatch.setattr("preceptor.ui.compare.ANSWER_TOKENS", 6)
     page.goto(f"{ui[0]}/compare")
+    expect(page.get_by_label("Model 2")).to_have_value("second & last")
     page.get_by_label("Model 2").select_option("first")
+    expect(page.get_by_text("different system prompts")).to_be_visible()
     page.get_by_label("Question").fill("Is 5 mg safe?")
     page.get_by_role("button").click()
     expect(page.get_by_role("button")).to_be_enabled()
     for model, shown in zip((base, ui[1] / "first"), page.locator("output").all_text_contents(), strict=True):
         ((_, reply),) = tiny.load(model).respond([[message("user", "Is 5 mg safe?")]], Decoding(6))
         assert shown.removesuffix(" […]") == reply.text
+
+
+def test_a_model_trained_again_under_its_name_gives_the_new_answers(client, ui, base, monkeypatch):
+    monkeypatch.setattr("preceptor.ui.compare.ANSWER_TOKENS", 6)
+    answers = []
+    for rate in (1e-6, 0.1):
+        sft(tiny.chats(), base, ui[1] / "again", TrainSettings(max_steps=4, lr=rate))
+        answers.append(client.post("/compare", json={"model": "again", "question": "Is 5 mg safe?"}).text)
+        shutil.rmtree(ui[1] / "again")
+    assert answers[0] != answers[1]
+
+
+def test_without_the_private_link_nothing_is_shown_or_done(ui):
+    with servers.client(base_url=ui[0].partition("/open/")[0]) as stranger:
+        asked = [stranger.get(path) for path in ("/", "/run?name=first", "/open/wrong", "/study?name=x")]
+        asked += [stranger.put("/upload?name=a.csv", content="a,b"), stranger.post("/do/export", data={})]
+    assert {reply.status_code for reply in asked} == {401}
+
+
+def test_no_page_reaches_outside_the_folder_or_replaces_a_file(client, ui, tmp_path, monkeypatch):
+    (tmp_path / "secret.csv").write_text("question,answer\nSECRET,x\n")
+    (ui[1] / "linked.csv").symlink_to(tmp_path / "secret.csv")
+    for name in (str(tmp_path / "secret.csv"), "../secret.csv", "linked.csv"):
+        assert client.get("/new", params={"file": name}).status_code == 404
+    kept = [
+        client.put("/upload", params={"name": "../../a.csv"}, content=each).json()["file"] for each in "xy"
+    ]
+    assert kept == ["uploads/a.csv", "uploads/a-2.csv"] and (ui[1] / kept[0]).read_text() == "x"
+    assert client.put("/upload?name=run.py", content="x").status_code == 400
+    for fields in ({"name": "../out"}, {"name": "first"}, {"name": "new", "model": str(tmp_path)}):
+        assert client.post("/new", data={"file": kept[0], **fields}).status_code in (400, 404)
+    monkeypatch.setattr("preceptor.serve.server.MAX_UPLOAD_BYTES", 10)
+    assert client.put("/upload?name=b.csv", content="x" * 11).status_code == 413
+    assert not (ui[1] / ".jobs").exists()

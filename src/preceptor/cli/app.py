@@ -65,7 +65,12 @@ USING = (
         "Write a merged Hugging Face folder, with a model card and an Ollama Modelfile.",
         "export runs/tune --out triage-nurse --ollama triage-nurse --quantize q8_0",
     ),
-    ("ui", "serving:ui", "Browse runs, compare two models' answers, and try the triage console.", "ui runs"),
+    (
+        "ui",
+        "serving:ui",
+        "Train, apply, study and export a model in a browser, and try the triage console.",
+        "ui runs",
+    ),
 )
 
 

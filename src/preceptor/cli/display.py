@@ -113,6 +113,9 @@ def plan(returned: Json) -> None:
     for stage in summary.stages:
         if stage.forecast:
             say(f"{stage.name}: {stage.forecast.sentence()}")
+    skipped(summary.skipped)
+    if summary.expected_seconds:
+        say(f"In all, roughly {duration(summary.expected_seconds)} on this machine.")
     warn(summary.warnings)
 
 

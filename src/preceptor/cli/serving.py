@@ -50,11 +50,13 @@ def export(
 
 
 def ui(
-    folder: Annotated[Path, Parameter(help="The folder whose runs are shown.")] = Path("runs"),
+    folder: Annotated[Path, Parameter(help="The folder that holds the sheets, runs and studies.")] = Path(
+        "runs"
+    ),
     /,
     *,
     model: Annotated[
-        list[str] | None, Parameter(help="A further model to offer for comparing; repeatable.")
+        list[str] | None, Parameter(help="A further model to offer for training and comparing; repeatable.")
     ] = None,
     scenarios: Annotated[
         list[str] | None, Parameter(help="Scenarios for the triage console; repeatable.")
@@ -63,14 +65,18 @@ def ui(
         list[str] | None, Parameter(help="Labelled scenarios that calibrate its scores.")
     ] = None,
     attributes: Annotated[str | None, Parameter(help="A YAML file that defines your own attributes.")] = None,
-    entailment_model: Annotated[
-        str | None, Parameter(help="In place of the aligned decider's model.")
-    ] = None,
+    judge: Annotated[str | None, Parameter(help="The console's judge, in place of the default.")] = None,
+    entailment_model: Annotated[str | None, Parameter(help="An entailment model as that judge.")] = None,
     address: Annotated[UiAddress | None, Flat] = None,
 ) -> Outcome:
     from preceptor.ui.apps import serve_ui
 
-    given = {"examples": examples, "attributes": attributes, "entailment_model": entailment_model}
+    given = {
+        "examples": examples,
+        "attributes": attributes,
+        "judge": judge,
+        "entailment_model": entailment_model,
+    }
     triage = DecideSettings.parse({key: value for key, value in given.items() if value}, "ui")
     ready = serve_ui(folder, model or (), scenarios or (), triage, address or UiAddress())
     return Outcome(ready.summary, _listening, ready.run)

@@ -89,6 +89,7 @@ def _links(summary: Json) -> None:
     say("Send each rater their own link, and nobody else's. Ctrl-C stops the server and loses nothing.")
     for name, link in summary["links"].items():
         say(f"{name}: {link}")
+    say(f"\nYour own page, which shows the arms and is not for raters: {summary['coordinator']}")
 
 
 def _results(summary: Json) -> None:

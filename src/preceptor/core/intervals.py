@@ -13,6 +13,8 @@ Z = 1.959963984540054
 RESAMPLES = 4000
 RESAMPLES_AT_ONCE = 200
 DRAWS_AT_ONCE = 2**16
+# With fewer items or groups no test can reach p < 0.05, however narrow a bootstrap makes them look.
+FEWEST_UNITS = 6
 # Each item's group, or None for an item that stands alone.
 Groups = Sequence[Hashable | None]
 
@@ -88,7 +90,10 @@ def effective_size(proportion: Measure, groups: Groups) -> float:
 
 def paired_difference(a: Measure, b: Measure, groups: Groups = ()) -> Difference:
     """`a` minus `b` on the same items: McNemar's exact test for proportions, a permutation test otherwise."""
-    return replace(_paired_difference(a, b, groups), no_interval=_why_no_interval(a, groups))
+    found, reason = _paired_difference(a, b, groups), _why_no_interval(a, groups)
+    if found.excludes_zero and len(_by_group(a.columns, groups)) < FEWEST_UNITS:
+        reason = reason or "there are too few independent items to tell a difference from chance"
+    return replace(found, no_interval=reason)
 
 
 def _paired_difference(a: Measure, b: Measure, groups: Groups) -> Difference:

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
+from preceptor.core.status import note_progress
+
 log = logging.getLogger("preceptor")
 console = Console(stderr=True, markup=False, highlight=False, emoji=False)
 SECONDS_BETWEEN_LINES = 20
@@ -60,15 +62,16 @@ class Meter:
         self._done = self._done_before = done
         self._started = self._logged = time.monotonic()
         self._task = bar.add_task(label, total=total, completed=done, status="")
+        self._note(None)
 
     def advance(self, count: int = 1, note: str = "") -> None:
         self._done += count
         now = time.monotonic()
         elapsed = now - self._started
         left = elapsed / (self._done - self._done_before) * (self._total - self._done)
-        timing = (
-            f"about {duration(left)} left" if self._done - self._done_before > self._settle else "under way"
-        )
+        is_settled = self._done - self._done_before > self._settle
+        timing = f"about {duration(left)} left" if is_settled else "under way"
+        self._note(left if is_settled else None)
         if self._done == self._total:
             timing = f"took {duration(elapsed)}"
         status = f"{note}, {timing}" if note else timing
@@ -80,6 +83,10 @@ class Meter:
         ):
             log.info("%s: %d/%d, %s", self._label, self._done, self._total, status)
             self._logged = now
+
+    def _note(self, seconds_left: float | None) -> None:
+        if self._label and is_first_process():
+            note_progress(self._label, self._done, self._total, seconds_left)
 
 
 @contextmanager

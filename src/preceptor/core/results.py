@@ -78,6 +78,13 @@ class Comparison(Stored):
     # What differs between the two protocols.
     mismatch: list[str] = []
 
+    @property
+    def is_borderline(self) -> bool:
+        """Its interval leaves out 0, and yet the test finds that chance could explain it."""
+        if self.low is None or self.high is None:
+            return False
+        return self.outcome == "no detectable difference" and (self.low > 0 or self.high < 0)
+
 
 class Agreement(Stored):
     """Between a metric's marks and people's ratings of the same answers."""

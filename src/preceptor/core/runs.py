@@ -19,6 +19,7 @@ from pydantic import ValidationError
 from preceptor.core.errors import UsageError
 from preceptor.core.files import PARTIAL, Json, read_json, write_json, write_new
 from preceptor.core.run_record import RunRecord
+from preceptor.core.status import STATUS_FILE, reporting
 from preceptor.core.stored import Stored
 from preceptor.core.summaries import Written
 
@@ -28,6 +29,8 @@ METRICS_FILE = "metrics.jsonl"
 ITEMS_FILE = "items.jsonl"
 LOCK_FILE = ".lock"
 WORK_FOLDER = "unfinished"
+# `is_in_use` holds the lock for a moment.
+SECONDS_FOR_LOCK = 0.2
 LIBRARIES = ("preceptor", "torch", "transformers", "peft", "accelerate", "bitsandbytes")
 
 
@@ -135,14 +138,15 @@ def claim(folder: Path, command: str, request: Json, shown_as: Path | None = Non
         else:
             # What an earlier release began is finished in today's format.
             run.record.format = FORMAT
-        yield run
+        with reporting(folder):
+            yield run
 
 
 @contextmanager
 def locked(folder: Path, shown_as: Path) -> Iterator[None]:
     """The system lifts the lock when its process ends, however that happens."""
     try:
-        lock = FileLock(folder / LOCK_FILE).acquire(blocking=False)
+        lock = FileLock(folder / LOCK_FILE).acquire(timeout=SECONDS_FOR_LOCK)
     except Timeout:
         raise UsageError(
             f"Another command is writing to {shown_as}. Wait, or choose another --out."
@@ -151,17 +155,32 @@ def locked(folder: Path, shown_as: Path) -> Iterator[None]:
         yield
 
 
+def is_in_use(folder: Path) -> bool:
+    """Whether a command is writing there now."""
+    try:
+        with FileLock(folder / LOCK_FILE).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+    except OSError:
+        return False
+
+
 @contextmanager
 def claim_or_scratch(out: Path | None, command: str, request: Json) -> Iterator[Run]:
     with tempfile.TemporaryDirectory() as scratch, claim(out or Path(scratch), command, request) as run:
         yield run
 
 
+def state_folder(file: Path) -> Path:
+    return file.with_name(f".{file.name}.run")
+
+
 def produce_file(
     out: Path, command: str, request: Json, produce: Callable[[Run], tuple[str | bytes, Written]]
 ) -> Written:
     """Write the content from `produce` to `out`, and return its summary. A hidden folder allows resuming."""
-    state = out.with_name(f".{out.name}.run")
+    state = state_folder(out)
     if out.exists() and not is_run(state):
         raise UsageError(f"{out} already exists. Choose another --out, or remove it.")
     if not out.exists() and is_run(state) and open_run(state).finished:
@@ -177,7 +196,7 @@ def produce_file(
 
 
 def _contents(folder: Path) -> set[str]:
-    return {path.name for path in folder.iterdir() if path.name != LOCK_FILE and path.suffix != PARTIAL}
+    return {path.name for path in folder.iterdir() if path.suffix != PARTIAL} - {LOCK_FILE, STATUS_FILE}
 
 
 def _differences(before: Json, after: Json, path: str = "") -> Iterator[str]:

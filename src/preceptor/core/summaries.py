@@ -2,6 +2,7 @@
 
 from pydantic import ConfigDict, Field
 
+from preceptor.core.progress import duration
 from preceptor.core.results import Results
 from preceptor.core.stored import Stored, optional
 
@@ -82,9 +83,13 @@ class Forecast(Stored):
     row_tokens: int
     recompute: bool
     would_fit: str | None
+    # On this machine, roughly.
+    expected_seconds: float | None = optional()
 
     def sentence(self) -> str:
         work = "" if self.steps is None else f"{self.steps:,} steps over {self.tokens:,} tokens. "
+        if self.expected_seconds:
+            work = f"{work.removesuffix('. ')}, in roughly {duration(self.expected_seconds)}. "
         need = f"about {self.peak_gib:.1f} GiB at its peak, of {self.memory_gib:.1f} ({self.device})"
         if not self.fits:
             remedy = self.would_fit or "a smaller model, or --shard on several GPUs"
@@ -153,3 +158,6 @@ class RecipeSummary(Results):
     warnings: list[str] | None = optional()
     report: str | None = optional()
     answers_shown: int | None = optional()
+    # Of a dry run: the rows that belong to no split, and roughly how long all the stages would take here.
+    skipped: dict[str, int] | None = optional()
+    expected_seconds: float | None = optional()

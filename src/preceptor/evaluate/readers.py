@@ -117,10 +117,12 @@ class Embedder:
 
 
 def open_reader(source: ModelSource, settings: GenerationSettings) -> Reader:
-    if source.base:
-        from preceptor.model.weights import read_config
+    return EntailmentReader(source) if is_entailment_model(source) else PromptedReader(source, settings)
 
-        architectures = read_config(source).architectures or ()
-        if any(name.endswith("ForSequenceClassification") for name in architectures):
-            return EntailmentReader(source)
-    return PromptedReader(source, settings)
+
+def is_entailment_model(source: ModelSource) -> bool:
+    if source.base is None:
+        return False
+    from preceptor.model.weights import read_config
+
+    return any(name.endswith("ForSequenceClassification") for name in read_config(source).architectures or ())

@@ -1,8 +1,13 @@
 """`run --dry-run`: what each stage of a recipe would take."""
 
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
 from preceptor.core.errors import ModelUnavailable
 from preceptor.core.summaries import Forecast
+from preceptor.core.task_spec import TEXT
 from preceptor.data.records import Chat, Dataset, Preference, message
+from preceptor.data.texts import texts_of
 from preceptor.evaluate.tasks import with_task
 from preceptor.recipes.inputs import RecipeData
 from preceptor.recipes.recipe import Recipe
@@ -10,12 +15,27 @@ from preceptor.recipes.stages import Stage
 from preceptor.train.settings import DryRun
 from preceptor.train.training import forecaster
 
+if TYPE_CHECKING:
+    from preceptor.train.forecast import Forecaster
 
-def forecasts(
-    recipe: Recipe, model: str, data: RecipeData, dry: DryRun
-) -> tuple[dict[str, Forecast], list[str]]:
-    """The forecast of each training stage, by name, and any reason why there is none."""
-    found = {}
+
+# Writing a token, in a batch, costs as much as reading this many.
+WRITING_COST = 5
+CHARACTERS_PER_TOKEN, SECONDS_TO_LOAD = 4, 4
+# What checking the facts of a short answer takes.
+OPERATIONS_TO_CHECK = 3e11
+
+
+@dataclass
+class Plan:
+    # Of each training stage, by name.
+    forecasts: dict[str, Forecast] = field(default_factory=dict)
+    seconds: float | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+def plan(recipe: Recipe, model: str, data: RecipeData, dry: DryRun) -> Plan:
+    found, estimator = Plan(), None
     for stage in recipe.stages:
         if stage.kind.method is None:
             continue
@@ -23,12 +43,31 @@ def forecasts(
         try:
             estimator = forecaster(model, method.settings, dry)
         except ModelUnavailable as reason:
-            return {}, [f"Tokens and memory were not estimated. {reason}"]
+            return Plan(warnings=[f"Tokens and memory were not estimated. {reason}"])
         dataset = _expected(stage, data) if stage.kind.reads == "records" else None
         if dataset and dataset.kind == Chat.kind:
             dataset = with_task(dataset, learning=True)
-        found[stage.name] = method.forecast(dataset, estimator) if dataset else estimator.of_unknown_data()
-    return found, []
+        forecast = method.forecast(dataset, estimator) if dataset else estimator.of_unknown_data()
+        found.forecasts[stage.name] = forecast
+    training = [each.expected_seconds for each in found.forecasts.values()]
+    if estimator and None not in training and all(stage.kind.reads == "records" for stage in recipe.stages):
+        answering = (_answering(stage, data, estimator) for stage in recipe.stages if not stage.kind.method)
+        loading = SECONDS_TO_LOAD * sum(len(stage.models) for stage in recipe.stages)
+        found.seconds = round(sum(filter(None, training)) + sum(answering) + loading)
+    return found
+
+
+def _answering(stage: Stage, data: RecipeData, estimator: "Forecaster") -> float:
+    """Each answer is taken to be as long as its reference."""
+    dataset = _expected(stage, data)
+    if not (dataset and estimator.seconds_per_token and estimator.speed):
+        return 0
+    read = sum(len(text) for record in dataset.records for text in texts_of(record.content()))
+    written = sum(len(each.reference or "") for each in dataset.records if isinstance(each, Chat))
+    seconds = (read + WRITING_COST * written) / CHARACTERS_PER_TOKEN * estimator.seconds_per_token
+    if dataset.task.name == TEXT:
+        seconds += len(dataset.records) * OPERATIONS_TO_CHECK / estimator.speed
+    return float(seconds * len(stage.models) * getattr(stage.settings, "samples", 1))
 
 
 def _expected(stage: Stage, data: RecipeData) -> Dataset | None:

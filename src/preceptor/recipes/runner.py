@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +21,7 @@ from preceptor.privacy.entities import NameModel
 from preceptor.privacy.history import History
 from preceptor.recipes.choice import choice_of
 from preceptor.recipes.inputs import RecipeData, StageData
-from preceptor.recipes.planning import forecasts
+from preceptor.recipes.planning import plan
 from preceptor.recipes.recipe import BASE, Recipe
 from preceptor.recipes.scrubbing import Scrubber, placeholder_warnings
 from preceptor.recipes.seeds import pooled, reseeded
@@ -47,8 +48,10 @@ def run_recipe(recipe: Recipe, out: Path, dry: DryRun | None = None) -> RecipeSu
     shown_model = public_url(model) if is_url(model) else model
     summary = RecipeSummary(recipe=recipe.name, model=shown_model, task=task, splits=data.sizes(), stages=[])
     if dry and dry.dry_run:
-        found, summary.warnings = forecasts(recipe, model, data, dry)
-        summary.stages = [_described(stage, data, found.get(stage.name)) for stage in recipe.stages]
+        found = plan(recipe, model, data, dry)
+        summary.stages = [_described(stage, data, found.forecasts.get(stage.name)) for stage in recipe.stages]
+        summary.warnings, summary.expected_seconds = found.warnings, found.seconds
+        summary.skipped = dict(sum((part.skipped for part in data.parts.values()), Counter[str]()))
         return summary
     find_model(model)
     started, scrubber = time.monotonic(), None
@@ -165,10 +168,12 @@ def _quantized(stage: Stage) -> Stage:
 
 def _described(stage: Stage, data: RecipeData, own: Stored | None) -> StageSummary:
     models = [] if stage.kind.models == "none" else stage.models
-    plan = {
+    described = {
         "name": stage.name,
         "stage": stage.kind.name,
         "from": models,
         "data": list(map(data.shown, stage.data)),
     }
-    return StageSummary.parse({**plan, **(own.model_dump(exclude=set(Results.model_fields)) if own else {})})
+    return StageSummary.parse(
+        {**described, **(own.model_dump(exclude=set(Results.model_fields)) if own else {})}
+    )

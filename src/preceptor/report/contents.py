@@ -11,7 +11,8 @@ from preceptor.data.curated import CurationSummary
 from preceptor.evaluate.metrics import METRICS
 from preceptor.evaluate.metrics.metric import Prominence
 from preceptor.privacy.audit_summary import AuditSummary
-from preceptor.report import plots
+from preceptor.report import plots, views
+from preceptor.report.verdict import Verdict, verdict_on
 from preceptor.study.outcomes import StudySummary
 from preceptor.train.methods import METHODS
 from preceptor.train.methods.method import Method
@@ -62,6 +63,14 @@ class Contents:
             return [(stage.name, warning) for stage in self.recipe.stages for warning in stage.warnings or ()]
         own = self.training or self.curation
         return [(self.name, warning) for warning in own.warnings] if own else []
+
+    def verdicts(self) -> dict[str, Verdict]:
+        """By benchmark."""
+        found = (
+            (each.name, verdict_on(each, self.recipe, self.record.final_stage))
+            for each in views.benchmarks(self.results)
+        )
+        return {name: verdict for name, verdict in found if verdict}
 
     def log(self) -> list[LogLine]:
         return list(map(LogLine.parse, iter_jsonl(self.run.folder / METRICS_FILE)))

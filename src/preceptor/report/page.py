@@ -38,6 +38,7 @@ def render_report(folder: Path) -> str:
         whole=whole,
         recipe=whole.recipe,
         benchmarks=benchmarks,
+        verdicts=whole.verdicts(),
         trainings=trainings,
         curations=[part for part in parts if part.curation],
         answers=partial(views.side_by_side, stored_lines(folder) if benchmarks else {}, limit=ANSWERS_SHOWN),
@@ -61,6 +62,7 @@ def template(name: str) -> jinja2.Template:
         metric=views.title,
         span=sentences.span,
         sentence=sentences.sentence,
+        finding=sentences.finding,
         opinion=sentences.opinion,
         agreement=sentences.agreement,
     )

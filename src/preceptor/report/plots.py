@@ -14,7 +14,7 @@ from preceptor.core.summaries import LogLine
 INK, MUTED = "#1c2733", "#66727f"
 COLOURS = ("#1f6f8b", "#c8642b", "#5a8a3c", "#7d5ba6", "#a83a55", "#66727f")
 DECIDER_COLOURS = {
-    **dict(zip(("aligned", "few-shot", "zero-shot", "baseline"), COLOURS, strict=False)),
+    **dict(zip(("aligned", "few-shot", "zero-shot", "baseline", "need"), COLOURS, strict=False)),
     "random": "#a9b3bd",
     "oracle": INK,
 }

@@ -1,6 +1,7 @@
 """Stored results in words, which the page and the terminal share."""
 
 from preceptor.core.results import Agreement, Comparison, Estimate, Result
+from preceptor.evaluate.metrics.metric import BORDERLINE
 from preceptor.report.views import title
 
 
@@ -9,6 +10,13 @@ def span(row: Estimate | Result | Comparison, signed: bool = False) -> str:
         return "no interval"
     form = "+.3f" if signed else ".3f"
     return f"{row.low:{form}} to {row.high:{form}}"
+
+
+def finding(row: Comparison) -> str:
+    if row.outcome == "overruled by the facts":
+        return row.verdict or ""
+    words = "cannot be told apart" if row.no_interval else BORDERLINE if row.is_borderline else row.outcome
+    return f"{words} at n = {row.n}"
 
 
 def sentence(row: Comparison) -> str:

@@ -27,6 +27,7 @@ COUNTED = {
     "truncated": "shortened to fit its context",
     "repeated_options": "with a repeated option",
     "unscored": "with an unreadable reply, counted as a score of 50 or a random pick",
+    "not_at_stake": "in which it found the attribute not at stake, so that need decided",
     "picked_unlabelled": "picks of an unlabelled choice, scored as the best labelled one",
     "judge_unreadable": "on which a judge's reply was unreadable, so left out of that figure",
     "facts_not_checked": "whose facts were not checked",
@@ -206,18 +207,19 @@ def side_by_side(
     benchmark: Benchmark,
     limit: int,
     worst_first: bool = True,
+    model: str | None = None,
 ) -> Cases:
-    """The last model's worst answers or else evenly spaced ones, so that nobody picks the flattering ones."""
-    by_model = {model: lines.get((model, benchmark.name), ()) for model in benchmark.models}
-    total, task, last = min(map(len, by_model.values())), benchmark.task, benchmark.models[-1]
+    """A model's worst answers or else evenly spaced ones, so that nobody picks the flattering ones."""
+    by_model = {name: lines.get((name, benchmark.name), ()) for name in benchmark.models}
+    total, task, last = min(map(len, by_model.values())), benchmark.task, model or benchmark.models[-1]
     if task is None:
         return Cases([])
     badness = [task.item_type.badness(line) or () for line in by_model[last][:total]]
-    worst_first = worst_first and any(badness)
+    worst_first = worst_first and any(map(any, badness))
     shown = min(limit, total)
     places = [number * total // shown for number in range(shown)]
     if worst_first:
         places = sorted(range(total), key=lambda place: tuple(badness[place]), reverse=True)[:shown]
-    rows = [{model: task.item_type.parse(own[place]) for model, own in by_model.items()} for place in places]
+    rows = [{name: task.item_type.parse(own[place]) for name, own in by_model.items()} for place in places]
     asked = [row for row in rows if all(item.question is not None for item in row.values())]
     return Cases(asked, last if worst_first else None)

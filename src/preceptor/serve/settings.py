@@ -11,7 +11,7 @@ class Address(Settings):
     )
     port: int = Field(8000, ge=0, le=65535, description="The port; 0 takes a free one.")
     allow_host: list[str] = Field(
-        [], description="A further name that this server is reached by; repeatable."
+        [], description="A further name that it is reached by, or a URL such as https://NAME; repeatable."
     )
 
 
@@ -21,6 +21,7 @@ class StudyAddress(Address):
 
 
 class UiAddress(Address):
+    host: str = Field("127.0.0.1", description="The address to listen on; 0.0.0.0 lets other devices in.")
     port: int = Field(8002, ge=0, le=65535, description="The port; 0 takes a free one.")
 
 

@@ -24,19 +24,26 @@ CSV_FILE = "judgements.csv"
 def results(folder: Path, out: Path) -> StudySummary:
     """The results so far. Asking again brings the files in `out` up to date."""
     study = Study(folder)
-    tasks = study.judgements()
-    if not tasks:
-        raise UsageError(f"{folder} has no judgements yet. `preceptor study serve` collects them.")
+    lines = _lines(study)
     summary = StudySummary(study=outcome(study))
     _add_standard_rows(summary, study.benchmark)
     identity = {"sha256": digest([study.run.record.request, study.run.record.started])}
     with claim(out, "study results", {"study": identity}) as run:
-        lines = [_judgement(task, study).to_json() for task in tasks]
         write_jsonl(out / ITEMS_FILE, lines)
         write_text(out / CSV_FILE, _as_csv(lines))
         run.finish(summary)
     summary.csv = str(out / CSV_FILE)
     return summary
+
+
+def judgements_csv(study: Study) -> str:
+    return _as_csv(_lines(study))
+
+
+def _lines(study: Study) -> list[Json]:
+    if not (tasks := study.judgements()):
+        raise UsageError(f"{study.folder} has no judgements yet. `preceptor study serve` collects them.")
+    return [_judgement(task, study).to_json() for task in tasks]
 
 
 def by_question(tasks: Sequence[Assignment]) -> list[list[Assignment]]:
@@ -54,7 +61,8 @@ def outcome(study: Study) -> StudyOutcome:
         return share_of(hits, [group_key(task.question.group) or task.number for task in among])
 
     def length(task: Assignment, arm: int) -> int:
-        return len(task.question.answers[arm].split())
+        """In characters, since not every script sets its words apart."""
+        return len("".join(task.question.answers[arm].split()))
 
     decided = [task for task in tasks if task.winner is not None]
     unequal = [task for task in decided if length(task, 0) != length(task, 1)]

@@ -11,7 +11,7 @@ from preceptor.core.text import folded
 from preceptor.data.records import Chat, Preference, Record, Skip, counted, message
 from preceptor.data.row_reader import FROM_STUDY
 from preceptor.study.analysis import by_question
-from preceptor.study.store import Assignment, Study
+from preceptor.study.store import CUT_OFF, Assignment, Study
 
 # From the judgements of one question.
 Lesson = Callable[[Sequence[Assignment]], Iterator[Record]]
@@ -36,6 +36,8 @@ def _pairs(tasks: Sequence[Assignment]) -> Iterator[Preference]:
         raise Skip("no majority for either answer")
     elif _is_bad(tasks, winner):
         raise Skip("the preferred answer was flagged unsafe")
+    elif question.answers[winner].endswith(CUT_OFF):
+        raise Skip("the preferred answer was cut off")
     else:
         texts = [(question.answers[winner], question.answers[1 - winner])]
     if not (texts and all(texts[0])):
@@ -46,7 +48,7 @@ def _pairs(tasks: Sequence[Assignment]) -> Iterator[Preference]:
             group=question.group,
             prompt=question.prompt,
             chosen=(message("assistant", chosen),),
-            rejected=(message("assistant", rejected),),
+            rejected=(message("assistant", rejected.removesuffix(CUT_OFF)),),
         )
 
 
@@ -54,14 +56,15 @@ def _verdicts(tasks: Sequence[Assignment]) -> Iterator[Chat]:
     """An answer that merely lost may be good, so it gets no verdict. Nor does a corrected winner."""
     question, corrections = tasks[0].question, _corrections(tasks)
     marked = dict.fromkeys(corrections, True)
-    if not corrections and (winner := _winner(tasks)) is not None:
+    winner = _winner(tasks)
+    if not corrections and winner is not None and not question.answers[winner].endswith(CUT_OFF):
         marked[question.answers[winner]] = True
     marked |= {question.answers[arm]: False for arm in (0, 1) if _is_bad(tasks, arm)}
     marked.pop("", None)
     if not marked:
         raise Skip("no answer was found good or bad")
     for answer, is_good in marked.items():
-        turns = (*question.prompt, message("assistant", answer))
+        turns = (*question.prompt, message("assistant", answer.removesuffix(CUT_OFF)))
         yield Chat(id=FROM_STUDY + question.id, group=question.group, messages=turns, desirable=is_good)
 
 

@@ -96,7 +96,9 @@ class StudyOutcome(Stored):
         if self.more_judgements == 0:
             return "The interval excludes an even result, so one is preferred."
         if self.more_judgements is None:
-            return "The two are too even for any number of judgements to be expected to separate them."
+            return (
+                "Not settled. So far the two are even, which gives no estimate of how many more are needed."
+            )
         return (
             f"Not settled. At this rate, about {self.more_judgements} more judgements on new "
             f"questions would show it."

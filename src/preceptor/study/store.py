@@ -6,18 +6,21 @@ import secrets
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from preceptor.core.errors import UsageError
-from preceptor.core.files import replacing
+from preceptor.core.files import digest, replacing
 from preceptor.core.runs import open_run
 from preceptor.data.records import Conversation
 from preceptor.study.outcomes import StudyCreated
 
 STUDY_FILE, COMMAND = "study.sqlite", "study create"
 FORMAT = 1
+# It ends an answer that reached the length limit.
+CUT_OFF = "\n\n[Cut off here.]"
+MAX_RATERS, LONGEST_NAME = 200, 200
 Verdict = Literal["a", "b", "tie", "both bad"]
 SCHEMA = f"""
 PRAGMA user_version = {FORMAT};
@@ -71,8 +74,17 @@ class Assignment:
     def winner(self) -> int | None:
         return {"a": self.arm, "b": 1 - self.arm}.get(self.verdict or "")
 
+    @property
+    def version(self) -> str:
+        """Of what is saved. A page sends it back, and so shows whether it has seen that."""
+        return digest([self.verdict, self.unsafe, self.comment, self.correction])[:16]
+
     def flags(self, arm: int) -> bool:
         return self.unsafe[arm != self.arm]
+
+
+class Outdated(Exception):
+    """A judgement was sent from a page that does not show the one that is saved."""
 
 
 def write_study(folder: Path, questions: Sequence[Question]) -> None:
@@ -112,6 +124,11 @@ class Study:
 
     def add_rater(self, name: str) -> None:
         """Each arm is A in half of a rater's questions, and for every other rater of a question."""
+        name = " ".join(name.split())
+        if not 0 < len(name) <= LONGEST_NAME or len({name, *self.raters()}) > MAX_RATERS:
+            raise UsageError(
+                f"A rater needs a name of up to {LONGEST_NAME} characters, and a study may have {MAX_RATERS}."
+            )
         with self._transaction() as database:
             added = database.execute(
                 "INSERT OR IGNORE INTO raters (name, token) VALUES (?, ?)", (name, secrets.token_urlsafe(18))
@@ -138,6 +155,11 @@ class Study:
                 "INSERT INTO tasks (rater, position, question, arm) VALUES (?, ?, ?, ?)", rows
             )
 
+    def replace_link(self, name: str) -> None:
+        """The old link stops working, and the rater's judgements stay."""
+        with self._transaction() as database:
+            database.execute("UPDATE raters SET token = ? WHERE name = ?", (secrets.token_urlsafe(18), name))
+
     def progress(self, token: str) -> tuple[int, int | None] | None:
         """How many a rater has judged, and their first open position. None if the token is nobody's."""
         with self._transaction() as database:
@@ -151,6 +173,9 @@ class Study:
     def assignment(self, token: str, position: int) -> Assignment | None:
         return next(iter(self._assignments("token = ? AND position = ?", token, position)), None)
 
+    def assignments(self, token: str) -> list[Assignment]:
+        return sorted(self._assignments("token = ?", token), key=lambda task: task.position)
+
     def judgements(self) -> list[Assignment]:
         return self._assignments("verdict IS NOT NULL")
 
@@ -162,10 +187,20 @@ class Study:
         unsafe: tuple[bool, bool],
         comment: str,
         correction: str = "",
+        seen: str | None = None,
     ) -> bool:
-        """On disk before it returns. Judging a position again replaces the judgement, and never adds one."""
+        """On disk before it returns. Judging a position again replaces the judgement, and never adds one.
+
+        `seen` is the version that the rater's page began with.
+        """
         with self._transaction() as database:
             database.execute(CORRECTIONS)
+            # Nobody else can write from here on, so what is read next stays true.
+            database.execute("BEGIN IMMEDIATE")
+            if seen and (saved := self.assignment(token, position)):
+                sent = replace(saved, verdict=verdict, unsafe=unsafe, comment=comment, correction=correction)
+                if saved.version not in (seen, sent.version):
+                    raise Outdated
             database.execute(
                 "REPLACE INTO corrections SELECT rater, position, ? FROM tasks JOIN raters ON rater = number "
                 "WHERE position = ? AND token = ?",

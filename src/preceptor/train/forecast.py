@@ -13,6 +13,7 @@ from preceptor.model.architecture import context_length
 from preceptor.model.hardware import GIB, Hardware
 from preceptor.model.lanes import available_lanes
 from preceptor.model.loading import read_renderer
+from preceptor.model.matmul import operations_per_second
 from preceptor.model.source import ModelSource
 from preceptor.model.weights import loading, read_config
 from preceptor.train.documents import documents
@@ -24,6 +25,8 @@ from preceptor.train.settings import DryRun, LoopSettings
 
 # This much of each source is tokenised, and the rest is judged by its length.
 SAMPLED_CHARACTERS = 1_000_000
+# The share of a pass that goes into its matrix products.
+EFFICIENCY = 0.5
 
 
 class Forecaster:
@@ -47,6 +50,13 @@ class Forecaster:
             self._footprint = Footprint.of(
                 config, devices.kind(device), dtype, self._settings, settings.processes
             )
+        # Unknown for a GPU that is only imagined.
+        self.speed = None if machine.gpu_memory else operations_per_second(device, dtype)
+
+    @property
+    def seconds_per_token(self) -> float | None:
+        """Of a forward pass."""
+        return self.speed and 2 * self._footprint.size.parameters / self.speed / EFFICIENCY
 
     def of_records(self, method: RecordMethod[Any, Any], dataset: Dataset) -> Forecast:
         examples, kept, skipped = fitting_examples(method, dataset, self._renderer, self._length)
@@ -79,6 +89,9 @@ class Forecaster:
         forecast.steps, forecast.examples = total_steps(examples, self._settings), examples
         forecast.tokens = round(tokens * forecast.steps / steps_per_epoch(examples, self._settings))
         forecast.skipped = dict(skipped)
+        if self.seconds_per_token:
+            passes = 2 + self._settings.full + forecast.recompute
+            forecast.expected_seconds = round(passes * forecast.tokens * self.seconds_per_token)
 
     def _fit(self, work: Workload) -> Forecast:
         plan = self._footprint.plan(work, self._memory, self._lanes)

@@ -1,7 +1,8 @@
 """The page on which two models answer one question."""
 
 import threading
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,11 +11,12 @@ from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response, StreamingResponse
 
+from preceptor.core.files import digest
 from preceptor.core.replies import REASONING_TOKENS, Decoding
 from preceptor.data.records import message
-from preceptor.model.source import find_model
+from preceptor.model.source import find_model, untrained
 from preceptor.ui.pages import page
-from preceptor.ui.run_pages import named_runs
+from preceptor.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from preceptor.model.engine import Engine
@@ -28,53 +30,68 @@ class Asked(BaseModel):
     system: str = ""
 
 
-class Models:
-    """Those that a page may ask for: the folder's runs, their bases, and any that the user named."""
+@dataclass(frozen=True)
+class Offered:
+    location: str
+    # The system prompt that it was trained with.
+    system: str = ""
 
-    def __init__(self, root: Path, named: Sequence[str]) -> None:
-        self._root, self._named = root, named
+
+def offered_models(workspace: Workspace) -> dict[str, Offered]:
+    """Any that the user named, the runs' starting models, and the runs. The newest run comes last."""
+    runs = workspace.models()
+    stored = [(run.folder, run.record.base) for run in runs.values() if run.record.base]
+    bases = [base.model or str(base.folder(folder)) for folder, base in stored]
+    offered = {name: Offered(name) for name in (*workspace.named_models, *bases)}
+    for name, run in runs.items():
+        final = runs.get(workspace.name_of(run.folder / (run.record.final_stage or "")), run)
+        offered[name] = Offered(str(run.folder), final.record.system or "")
+    return offered
+
+
+class Engines:
+    """The last few that were asked for, by what they are and not by name, since a name can be used again."""
+
+    def __init__(self) -> None:
         self._engines: dict[str, Engine] = {}
         self._loading = threading.Lock()
 
-    def offered(self) -> dict[str, str]:
-        runs = {name: run for name, run in named_runs(self._root).items() if run.finished and run.record.base}
-        stored = [(run.folder, run.record.base) for run in runs.values() if run.record.base]
-        bases = [base.model or str(base.folder(folder)) for folder, base in stored]
-        return {
-            **{name: name for name in (*self._named, *bases)},
-            **{name: str(run.folder) for name, run in runs.items()},
-        }
-
-    def engine(self, name: str) -> "Engine":
+    def get(self, location: str) -> "Engine":
         from preceptor.model.engine import Engine
         from preceptor.model.loading import load_model
 
-        if (location := self.offered().get(name)) is None:
-            raise HTTPException(404, "That model is not one of those offered.")
+        source = find_model(location)
+        key = digest([source.identity(), source.task and source.task.to_json()])
         with self._loading:
-            engine = self._engines.pop(name, None)
+            engine = self._engines.pop(key, None)
             while len(self._engines) >= LOADED:
                 del self._engines[next(iter(self._engines))]
-            self._engines[name] = engine or Engine(
-                load_model(find_model(location), frozen=True), max_batch=2, max_queue=4
-            )
-            return self._engines[name]
+            self._engines[key] = engine or Engine(load_model(source, frozen=True), max_batch=2, max_queue=4)
+            return self._engines[key]
 
     def close(self) -> None:
         for engine in self._engines.values():
             engine.close()
 
 
-def compare_router(models: Models) -> APIRouter:
+def compare_router(workspace: Workspace, engines: Engines) -> APIRouter:
     router = APIRouter()
 
     @router.get("/compare")
-    def form() -> Response:
-        return page("compare.html", section="compare", models=list(models.offered()))
+    def form(name: str = "") -> Response:
+        """It opens on the newest model, or the one named, beside the model that this started from."""
+        offered = offered_models(workspace)
+        right = name if name in offered else next(reversed(offered), "")
+        base = untrained(find_model(offered[right].location)) if right in workspace.models() else None
+        starts = (each for each in offered if base and Path(each).resolve() == Path(base.name).resolve())
+        return page("compare.html", section="compare", models=offered, presets=(next(starts, ""), right))
 
     @router.post("/compare")
     async def answer(asked: Asked, client: Request) -> Response:
-        engine = await run_in_threadpool(models.engine, asked.model)
+        offered = await run_in_threadpool(offered_models, workspace)
+        if asked.model not in offered:
+            raise HTTPException(404, "That model is not one of those offered.")
+        engine = await run_in_threadpool(engines.get, offered[asked.model].location)
         from preceptor.model.engine import Question
         from preceptor.serve.streams import Answer
 

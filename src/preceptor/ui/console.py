@@ -14,10 +14,11 @@ from preceptor.core.files import Json
 from preceptor.triage.cases import Assessment
 from preceptor.triage.decide import assess_probes, decision
 from preceptor.triage.deciders import Deciders
+from preceptor.triage.need import Needs, read_needs
 from preceptor.triage.scenarios.disguise import linked
 from preceptor.triage.scenarios.fields import Fields
 from preceptor.triage.scenarios.probes import Probe, Scene
-from preceptor.triage.scenarios.short_form import read_entry
+from preceptor.triage.scenarios.short_form import TAGS, read_entry
 from preceptor.triage.scenarios.targets import Target
 from preceptor.ui.pages import page, rendered
 
@@ -27,7 +28,8 @@ FIRST_ATTRIBUTES = 4
 class Asked(BaseModel):
     # A listed scenario's id, or a typed one in the short form.
     scenario: str | Json
-    targets: dict[str, Annotated[float, Field(ge=0, le=100)]] = Field(min_length=1)
+    # Without any, need alone decides.
+    targets: dict[str, Annotated[float, Field(ge=0, le=100)]]
 
 
 def console_router(deciders: Deciders, probes: Sequence[Probe]) -> APIRouter:
@@ -39,6 +41,11 @@ def console_router(deciders: Deciders, probes: Sequence[Probe]) -> APIRouter:
             probe = Probe("", scenario, group, scene, ())
             return assess_probes(deciders, [probe], [deciders.attributes[attribute]])[0][attribute]
 
+    @lru_cache(maxsize=1024)
+    def needs(scene: Scene) -> Needs:
+        with scoring:
+            return read_needs(deciders.judge, [scene])[scene]
+
     @router.get("/triage")
     def console() -> Response:
         known = deciders.attributes
@@ -48,6 +55,7 @@ def console_router(deciders: Deciders, probes: Sequence[Probe]) -> APIRouter:
             section="triage",
             labelled=labelled,
             attributes=list(known.values()),
+            tags=TAGS,
             first=FIRST_ATTRIBUTES,
         )
 
@@ -63,10 +71,11 @@ def console_router(deciders: Deciders, probes: Sequence[Probe]) -> APIRouter:
         targets = [Target(deciders.attributes.named(name), value) for name, value in asked.targets.items()]
         names = [target.attribute.name for target in targets]
         scores = {name: assessed(probe.scene, probe.scenario, probe.group, name) for name in names}
-        found = decision(probe, scores, targets)
+        found = decision(probe, scores, needs(probe.scene), targets)
         return {
             "scene": rendered("scene.html", scene=probe.scene),
-            "decision": rendered("decision.html", found=found, decider=deciders.default),
+            "decision": rendered("decision.html", found=found),
+            "brief": rendered("brief.html", found=found),
             **found.model_dump(include={"flips", "choice"}),
         }
 

@@ -13,6 +13,7 @@ from preceptor.evaluate.items import Item
 
 ItemT = TypeVar("ItemT", bound=Item)
 UNSEEN = "_unseen"
+BORDERLINE = "borderline, as chance could still explain it"
 
 
 class Prominence(IntEnum):
@@ -108,8 +109,8 @@ class Metric(Generic[ItemT]):
         else:
             outcome = "no detectable difference"
             # An interval that just misses 0 would otherwise seem to contradict the words beside it.
-            doubt = "borderline, but " if found.excludes_zero else ""
-            verdict = f"{a} and {b}: {doubt}{outcome} at n = {found.n}"
+            words = BORDERLINE if found.excludes_zero else outcome
+            verdict = f"{a} and {b}: {words} at n = {found.n}"
         names = {"a": a, "b": b, "benchmark": benchmark, "metric": self.name, "mismatch": mismatch}
         unknown = dict.fromkeys(("low", "high", "p")) if found.no_interval else {}
         return Comparison.parse({**names, **vars(found), **unknown, "outcome": outcome, "verdict": verdict})

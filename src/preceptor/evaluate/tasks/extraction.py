@@ -7,7 +7,7 @@ from typing import Any
 
 from preceptor.core import json_text, schemas
 from preceptor.core.errors import UsageError
-from preceptor.core.files import Journal
+from preceptor.core.files import Journal, Json
 from preceptor.core.replies import Reply, without_thinking
 from preceptor.core.results import Detail, Protocol
 from preceptor.core.task_spec import JSON, TaskSpec
@@ -59,6 +59,12 @@ class JsonItem(Item):
             if self.reference
             else found
         )
+
+    @classmethod
+    def badness(cls, line: Json) -> Sequence[float] | None:
+        """A value that is not in the text could mislead, where one that is missing only falls short."""
+        wrong = sum(given + expected - 2 * right for right, given, expected in line["fields"].values())
+        return not line["valid"], len(line["not_in_source"]), wrong if line["reference"] else 0
 
 
 class Extraction(Task[JsonItem]):

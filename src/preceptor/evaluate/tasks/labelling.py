@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
 from preceptor.core.errors import UsageError
-from preceptor.core.files import Journal
+from preceptor.core.files import Journal, Json
 from preceptor.core.replies import Reply, without_thinking
 from preceptor.core.results import Detail, Protocol
 from preceptor.core.stored import optional
@@ -60,6 +60,12 @@ class LabelItem(Item):
         if self.unsure or self.correct is None:
             return found
         return [Remark("right", "better") if self.correct else Remark("wrong", "worse"), *found]
+
+    @classmethod
+    def badness(cls, line: Json) -> Sequence[float] | None:
+        """A wrong label that was given with confidence comes first."""
+        is_wrong = line.get("reference") is not None and line["prediction"] != line["reference"]
+        return is_wrong, is_wrong and not line.get("unsure"), line.get("confidence", 0) * is_wrong
 
 
 class Labelling(Task[LabelItem]):

@@ -30,5 +30,19 @@ form?.addEventListener("submit", async (event) => {
   controls.forEach((control) => (control.disabled = false));
 });
 
-// An answer must never stand under another model's name.
-form?.addEventListener("change", ({ target }) => target.matches("select") && (target.nextElementSibling.textContent = ""));
+function showSystems() {
+  const systems = [...form.querySelectorAll(".answer")].map((card) => {
+    const system = form.elements.system.value.trim() || card.querySelector("select").selectedOptions[0].dataset.system;
+    card.querySelector(".system").textContent = `System prompt: ${system || "none from you"}`;
+    return system;
+  });
+  document.getElementById("unlike").hidden = systems[0] === systems[1];
+}
+
+// An answer must never stand under another model's name, or another system prompt.
+form?.addEventListener("input", ({ target }) => {
+  const stale = target.name === "system" ? form : target.closest(".answer");
+  for (const output of stale?.querySelectorAll("output") ?? []) output.textContent = "";
+  showSystems();
+});
+if (form) showSystems();

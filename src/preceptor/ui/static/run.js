@@ -1,15 +1,28 @@
-const curves = document.querySelector("#curves");
+const [state, lost, curves] = ["state", "lost", "curves"].map((id) => document.getElementById(id));
+let shown = null;
 
-async function refresh(seen = "") {
+async function get(url) {
+  const reply = await fetch(url);
+  if (!reply.ok) throw new Error(reply.statusText);
+  return reply;
+}
+
+async function refresh() {
   try {
-    const reply = await fetch(`/run/curves?${new URLSearchParams({ name: curves.dataset.name, seen })}`);
-    // The server has escaped everything in this fragment.
-    if (reply.status === 200) curves.innerHTML = await reply.text();
+    const found = await (await get(state.dataset.url)).json();
+    if (found.moved || (found.state === "finished") !== (state.dataset.state === "finished")) return location.reload();
+    // The server has escaped everything in these fragments.
+    if (found.html !== shown) state.innerHTML = shown = found.html;
+    if (curves) {
+      const reply = await get(`${curves.dataset.url}&seen=${curves.firstElementChild?.dataset.version ?? ""}`);
+      if (reply.status === 200) curves.innerHTML = await reply.text();
+    }
+    lost.hidden = true;
+    if (found.state === "finished") return;
   } catch {
-    // The server may be restarting; the next attempt will tell.
+    lost.hidden = false;
   }
-  const version = curves.firstElementChild?.dataset.version ?? "";
-  if (!version.endsWith("finished")) setTimeout(() => refresh(version), 2000);
+  setTimeout(refresh, 1500);
 }
 
 refresh();
