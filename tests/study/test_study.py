@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from preceptor.core.files import read_jsonl
+from preceptor.data.load import combine, load_data
 from preceptor.serve.settings import StudyAddress
 from preceptor.study.power import agreement, share_of, still_needed
 from preceptor.study.store import Study
@@ -120,6 +121,15 @@ def test_judgements_train_the_next_model_and_leave_its_test_set(cli, base, tmp_p
         tmp_path / "again",
     )
     assert again["skipped"] == {"a model trained on it": 4}
+
+
+def test_the_mark_of_a_study_follows_the_record_and_not_the_files_name(cli, study, tmp_path):
+    rate(folder := study(3), "Ann", lambda number: 0)
+    judged = cli("study", "pairs", folder, "--out", tmp_path / "judged.jsonl")["rows"]
+    other = {"prompt": "Is it a study's?", "chosen": "No.", "rejected": "Yes."}
+    files = [tmp_path / "judged.jsonl", tiny.write_jsonl(tmp_path / "study.jsonl", [other])]
+    both = combine([load_data(each) for each in files])
+    assert [bool(each.from_study) for each in both.records] == [True] * judged + [False]
 
 
 def test_an_answer_flagged_unsafe_is_never_taught(cli, study, tmp_path):

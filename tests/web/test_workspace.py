@@ -50,6 +50,7 @@ def test_from_a_sheet_to_a_model_its_answers_a_study_and_an_export(
         train(page, referrals(tmp_path / "referrals.csv", 40))
         for shown in ("Choose one of the labels", "1: empty answer", "6 kept apart", "Roughly"):
             expect(page.locator("#plan")).to_contain_text(shown)
+        assert page.locator("#plan").inner_text().count("empty answer") == 1
         command = shlex.split(page.locator("#command").text_content())
         assert fits_a_phone(page)
         page.get_by_role("button", name="Start training").dblclick()
@@ -81,6 +82,7 @@ def test_from_a_sheet_to_a_model_its_answers_a_study_and_an_export(
         page.get_by_role("link", name="Make a blind study").click()
         page.get_by_label("Compare it with").select_option(label="The starting model")
         page.get_by_label("Questions, at most").fill("2")
+        expect(page.locator("#command")).to_contain_text("--system=Answer with one of these labels")
         page.get_by_role("button", name="Make the study").click()
         expect(page.get_by_label("A new rater's name")).to_be_visible()
         page.get_by_label("A new rater's name").fill("Ann")

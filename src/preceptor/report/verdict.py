@@ -58,7 +58,7 @@ def verdict_on(benchmark: Benchmark, recipe: RecipeSummary | None, final: str | 
         else {}
     )
     kinds |= {BASE: ("the starting model", f"is {recipe.model}, untrained here")} if recipe else {}
-    names = {model: f"{kinds[model][0]} ({model})" if model in kinds else model for model in rows}
+    names = {model: _called(model, kinds[model][0]) if model in kinds else model for model in rows}
     ranked = sorted(rows, key=lambda model: -rows[model].value)
     model = final if final in rows else ranked[0]
     other = (
@@ -79,6 +79,10 @@ def verdict_on(benchmark: Benchmark, recipe: RecipeSummary | None, final: str | 
         baselines,
         {name: f"{kinds[name][0].capitalize()} {kinds[name][1]}." for name in rows if name in kinds},
     )
+
+
+def _called(stage: str, kind: str) -> str:
+    return kind if kind == f"the {stage}" else f"{kind} ({stage})"
 
 
 def _against(benchmark: Benchmark, metric: str, model: str, other: str | None) -> Comparison | None:

@@ -67,10 +67,10 @@ class StudyOutcome(Stored):
     def findings(self) -> list[str]:
         """The main one comes first."""
         (first, second), counts, rate = self.arms, self.counts, self.win_rate
-        raters = "1 rater" if counts.raters == 1 else f"{counts.raters} raters"
         tally = (
-            f"{counts.judgements} judgements of {counts.questions} questions by {raters}: {counts.wins} for "
-            f"{first}, {counts.losses} for {second}, {counts.ties} ties, {counts.both_bad} both bad."
+            f"{_many(counts.judgements, 'judgement')} of {_many(counts.questions, 'question')} by "
+            f"{_many(counts.raters, 'rater')}: {counts.wins} for {first}, {counts.losses} for {second}, "
+            f"{_many(counts.ties, 'tie')}, {counts.both_bad} both bad."
         )
         if rate:
             won = (
@@ -108,3 +108,7 @@ class StudyOutcome(Stored):
 class StudySummary(Results):
     study: StudyOutcome
     csv: str | None = optional()
+
+
+def _many(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

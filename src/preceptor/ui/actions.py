@@ -63,6 +63,9 @@ def actions_router(workspace: Workspace) -> APIRouter:
         data = _test_rows(run) if not asked.file else None
         data, out = data or _chosen_sheet(workspace, asked), workspace.unused(f"{asked.name}-study")
         arms = [f"--arm={run.folder}", f"--arm={asked.against}"]
+        recipe, system = Contents.of(run).recipe, workspace.system_of(run)
+        # Without the same instruction, the starting model would not know what is asked of it.
+        arms += [f"--system={system}"] if system and recipe and asked.against == recipe.model else []
         words = ["study", "create", data, *flags(asked.reading()), *arms, f"--questions={asked.questions}"]
         return Work(f"Making the study {out.name}", [*words, f"--out={out}"], out)
 

@@ -44,8 +44,7 @@ def offered_models(workspace: Workspace) -> dict[str, Offered]:
     bases = [base.model or str(base.folder(folder)) for folder, base in stored]
     offered = {name: Offered(name) for name in (*workspace.named_models, *bases)}
     for name, run in runs.items():
-        final = runs.get(workspace.name_of(run.folder / (run.record.final_stage or "")), run)
-        offered[name] = Offered(str(run.folder), final.record.system or "")
+        offered[name] = Offered(str(run.folder), workspace.system_of(run))
     return offered
 
 

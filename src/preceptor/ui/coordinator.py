@@ -1,5 +1,6 @@
 """The page of whoever runs a study: the raters and their links, the result so far, and each flag."""
 
+import os
 from collections import Counter
 from collections.abc import Callable
 from typing import Annotated
@@ -28,6 +29,8 @@ def coordinator_router(named: Callable[[str], Study], base: str, path: str) -> A
         study = named(name)
         tasks = study.judgements()
         commands = (["study", "serve", study.folder, "--rater", "NAME"], ["study", "results", study.folder])
+        # A model beside the study needs no path.
+        study.arms = [arm.removeprefix(f"{study.folder.parent}{os.sep}") for arm in study.arms]
         return page(
             "coordinator.html",
             section="runs" if name else None,

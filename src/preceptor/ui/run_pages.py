@@ -15,7 +15,7 @@ from preceptor.report.page import render_report
 from preceptor.study.store import COMMAND
 from preceptor.ui.jobs import Job
 from preceptor.ui.pages import link, page, redirect, rendered
-from preceptor.ui.states import state_of
+from preceptor.ui.states import State, state_of
 from preceptor.ui.workspace import Workspace, holds_model
 
 REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"
@@ -38,6 +38,8 @@ def runs_router(workspace: Workspace) -> APIRouter:
         verdict = next(iter(contents.verdicts().values()), None)
         state = state_of(run, jobs.writing(run.folder))
         is_study = run.record.command == COMMAND and run.finished
+        if is_study:
+            state = State("open", "Raters can judge it.")
         return {
             "name": name,
             "link": link("/study" if is_study else "/run", name=name),

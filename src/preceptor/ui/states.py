@@ -14,7 +14,7 @@ KILLED = "It was ended without warning: it was killed, ran out of memory, or the
 
 @dataclass(frozen=True)
 class State:
-    name: Literal["queued", "running", "stopping", "stopped", "failed", "finished"]
+    name: Literal["queued", "running", "stopping", "stopped", "failed", "finished", "open"]
     detail: str = ""
     # Of the present piece of work.
     done: int = 0
@@ -59,7 +59,7 @@ def _running(folder: Path) -> State:
     status = read_status(folder)
     if not status.total:
         return State("running", "Getting ready. A model that is new here is downloaded first.")
-    stage = f"Stage {status.stage}. " if status.stage and status.stage != status.label else ""
+    stage = f"Stage {status.stage}. " if (status.stage or "") not in ("", status.label.lower()) else ""
     left = f", about {duration(status.seconds_left)} left" if status.seconds_left else ""
     detail = f"{stage}{status.label}: step {status.done:,} of {status.total:,}{left}."
     return State("running", detail, status.done, status.total)

@@ -9,7 +9,7 @@ from pathlib import Path
 from fastapi import HTTPException
 
 from preceptor.core.errors import UsageError
-from preceptor.core.runs import Run, find_runs, is_run
+from preceptor.core.runs import Run, find_runs, is_run, open_run
 from preceptor.data.read.formats import COLUMNAR, DELIMITED, WORKBOOKS
 from preceptor.report.contents import Contents
 from preceptor.study.store import COMMAND, Study
@@ -53,6 +53,11 @@ class Workspace:
         if (run := self.models().get(name)) is None:
             raise HTTPException(404, "There is no such finished model in this folder.")
         return run
+
+    def system_of(self, run: Run) -> str:
+        """The system prompt that a model, or a recipe's final one, was trained with."""
+        final = run.folder / (run.record.final_stage or "")
+        return (open_run(final) if is_run(final) else run).record.system or ""
 
     def studies(self) -> list[Study]:
         found = []

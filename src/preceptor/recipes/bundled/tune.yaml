@@ -1,4 +1,4 @@
-description: Fine-tune and align a model on your own questions and answers, given with --data.
+description: Fine-tune and align a model on your own questions and answers.
 show: 2
 split: {train: rest, pair: 25%, validation: 10%, test: 15%}
 stages:
