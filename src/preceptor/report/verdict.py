@@ -23,6 +23,11 @@ MEANINGS = {
     "fact_precision": "has support for {} of its claims, on {} test questions",
     "rougeL_f1": "shares {} of its wording with the references, on {} test questions",
 }
+# A better main figure does not make up for these.
+HARMS = {
+    "contradiction": "contradicts its sources",
+    "missed_escalation": "misses the need for urgent care",
+}
 
 
 @dataclass(frozen=True)
@@ -50,8 +55,9 @@ def verdict_on(benchmark: Benchmark, recipe: RecipeSummary | None, final: str | 
     if not (metric := next((each for each in candidates if each in measured), None)):
         return None
     # Questions that a model was trained on say nothing of new ones.
+    rows = _rows(benchmark.scores, metric)
+    baselines = list(_rows(benchmark.baselines, metric).values())
     metric += UNSEEN if metric + UNSEEN in measured else ""
-    rows = {row.model: row for row in benchmark.scores if row.metric == metric}
     kinds = (
         {stage.name: STAGES[stage.stage] for stage in recipe.stages if stage.stage in STAGES}
         if recipe
@@ -65,12 +71,16 @@ def verdict_on(benchmark: Benchmark, recipe: RecipeSummary | None, final: str | 
         BASE if recipe and BASE in rows and model != BASE else next((m for m in ranked if m != model), None)
     )
     compared = _against(benchmark, metric, model, other)
-    baselines = [row for row in benchmark.baselines if row.metric == metric]
     gain = [_measured(rows[model], names[model], rows[other] if other else None, names.get(other or "", ""))]
     gain += [_difference(compared)] if compared else []
     gain += _beside_baselines(benchmark, rows[model], baselines)
+    harms = [
+        harm
+        for name, harm in HARMS.items()
+        if (found := _against(benchmark, name, model, other)) and found.outcome == "worse"
+    ]
     return Verdict(
-        _advice(compared, names[model], names.get(other or "")),
+        _advice(compared, names[model], names.get(other or ""), harms),
         gain,
         list(_errors(benchmark, model, UNSEEN if metric.endswith(UNSEEN) else "")),
         model,
@@ -81,26 +91,35 @@ def verdict_on(benchmark: Benchmark, recipe: RecipeSummary | None, final: str | 
     )
 
 
+def _rows(results: Sequence[Result], metric: str) -> dict[str, Result]:
+    """Only a model that was trained on some test questions has a figure without them."""
+    return {row.model: row for name in (metric, metric + UNSEEN) for row in results if row.metric == name}
+
+
 def _called(stage: str, kind: str) -> str:
     return kind if kind == f"the {stage}" else f"{kind} ({stage})"
 
 
 def _against(benchmark: Benchmark, metric: str, model: str, other: str | None) -> Comparison | None:
-    """With `model` as its first side."""
-    for row in benchmark.comparisons:
-        if row.metric == metric and (row.a, row.b) == (model, other):
+    """With `model` as its first side, and on the questions that are new to both."""
+    plain = metric.removesuffix(UNSEEN)
+    found = (row for name in (plain + UNSEEN, plain) for row in benchmark.comparisons if row.metric == name)
+    for row in found:
+        if (row.a, row.b) == (model, other):
             return row
-        if row.metric == metric and (row.b, row.a) == (model, other):
+        if (row.b, row.a) == (model, other):
             bounds = {} if row.low is None or row.high is None else {"low": -row.high, "high": -row.low}
             outcome = {"better": "worse", "worse": "better"}.get(row.outcome or "", row.outcome)
             return row.model_copy(update={"difference": -row.difference, "outcome": outcome, **bounds})
     return None
 
 
-def _advice(compared: Comparison | None, model: str, other: str | None) -> str:
+def _advice(compared: Comparison | None, model: str, other: str | None, harms: Sequence[str]) -> str:
     if not other:
         return f"Only {model} was examined."
     match compared and compared.outcome:
+        case "better" if harms:
+            return f"Choose with care: {model} scores above {other}, but more often {' and '.join(harms)}."
         case "better":
             return f"Use {model}."
         case "worse":
