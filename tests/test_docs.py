@@ -93,7 +93,8 @@ def workspace(base, tmp_path_factory):
 def rate_everything(study):
     for token in study.raters().values():
         for position in range(1, study.size + 1):
-            study.judge(token, position, "ab"[study.assignment(token, position).arm], (False, False), "")
+            # A random model never ends its answer, and one that is cut off is not taught.
+            study.judge(token, position, "a", (False, False), "", correction="Rest and drink.")
 
 
 def stood_in(words, base, encoders):

@@ -320,7 +320,7 @@ def test_the_card_gives_a_study_of_this_model_and_of_no_other(
     study.add_rater("Rater")
     study.judge(study.raters()["Rater"], 1, "tie", (False, False), "About Mrs Okafor")
     page = Path(cli("card", router["run"], "--out", "card.html", "--skip-audit")["card"]).read_text()
-    assert "0 for This model, 1 ties" in page and "Okafor" not in page and "has begun" not in page
+    assert "0 for This model, 1 tie" in page and "Okafor" not in page and "has begun" not in page
 
 
 def test_a_sharded_model_is_calibrated_as_a_whole_one_is(cli, base, tmp_path, write_csv, referrals):

@@ -147,7 +147,8 @@ def locked(folder: Path, shown_as: Path) -> Iterator[None]:
     """The system lifts the lock when its process ends, however that happens."""
     try:
         lock = FileLock(folder / LOCK_FILE).acquire(timeout=SECONDS_FOR_LOCK)
-    except Timeout:
+    # An export removes its folder of work when it ends, even while another waits there.
+    except (Timeout, FileNotFoundError):
         raise UsageError(
             f"Another command is writing to {shown_as}. Wait, or choose another --out."
         ) from None

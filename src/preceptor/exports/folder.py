@@ -35,8 +35,11 @@ def write_export(
     """Write the merged weights, tokenizer, model card and Modelfile. `audited` gives the card's finding."""
     plan = _checked(source, settings)
     stamp = digest([source.identity(), settings.dtype])
-    is_written = (out / EXPORT_FILE).is_file() and read_json(out / EXPORT_FILE)["sha256"] == stamp
-    if not is_written and out.exists() and (not out.is_dir() or any(out.iterdir())):
+
+    def is_written() -> bool:
+        return (out / EXPORT_FILE).is_file() and read_json(out / EXPORT_FILE)["sha256"] == stamp
+
+    if not is_written() and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise UsageError(f"{out} already exists. Choose another --out, or remove it.")
     work = out.with_name(f".{out.name}{PARTIAL}")
     work.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -45,7 +48,7 @@ def write_export(
             scratch = work / "model"
             shutil.rmtree(scratch, ignore_errors=True)
             waived = settings.model_dump(include={"skip_audit", "allow_identifiers", "allow_untested"})
-            if not is_written:
+            if not is_written():
                 scratch.mkdir(mode=0o700)
                 record = {"sha256": stamp, "thinking": source.thinking, "audit": audited(), "waived": waived}
                 if source.task:
