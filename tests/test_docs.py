@@ -27,7 +27,7 @@ EXAMS = ("pubmedqa", "medqa", "medmcqa", "mmlu")
 # These need a cluster, a server or whole public data sets, so only their flags are checked.
 ONLY_PARSED = re.compile(
     r"run sections|run diseases|--samples|--processes|http://|meqsum|biomistral|lite-me|align-triage"
-    r"|run pubmedqa|runs/notes"
+    r"|run pubmedqa|runs/notes|runs/sections|runs/diseases"
     r"|benchmarks/|triage eval triage"
 )
 

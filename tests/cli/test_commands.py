@@ -71,6 +71,7 @@ def test_the_demo_shows_answers_and_the_report(base, tmp_path, capsys):
     printed = capsys.readouterr().out
     assert all(f"{name}  " in printed for name in ("question", "reference", "base", "sft", "dpo"))
     assert f"Report: {tmp_path / 'report.html'}" in printed
+    assert printed.index("ROUGE-L") < printed.index("reference  ") < printed.index("aligned model (dpo)")
     page = (tmp_path / "report.html").read_text()
     assert all(
         text in page

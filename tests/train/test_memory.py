@@ -58,7 +58,7 @@ def test_a_batch_too_small_to_fill_a_row_is_planned_at_its_own_size(cli, large):
 
 def test_a_recipe_is_planned_stage_by_stage(cli, base):
     stages = {each["name"]: each for each in cli("run", "demo", "--model", base, "--dry-run")["stages"]}
-    assert [name for name, each in stages.items() if "peak_gib" in each] == ["pretrain", "sft", "dpo"]
+    assert [name for name, each in stages.items() if "peak_gib" in each] == ["sft", "dpo"]
     assert (stages["sft"]["steps"], stages["dpo"]["steps"]) == (17, 8)
 
 

@@ -120,13 +120,14 @@ def plan(returned: Json) -> None:
 
 
 def recipe(returned: Json) -> None:
-    from preceptor.cli.scores import show_answers
+    from preceptor.cli.scores import show_answers, show_verdicts
 
     summary = RecipeSummary.parse(returned)
-    show_answers(summary, Path(returned["report"]).parent, summary.answers_shown or 0)
     _scores(summary)
+    show_answers(summary, Path(returned["report"]).parent, summary.answers_shown or 0)
     warn(f"{stage.name}: {warning}" for stage in summary.stages for warning in stage.warnings or ())
     replaced(summary.scrubbed)
+    show_verdicts(summary, Path(summary.run).name if summary.run else None)
     if summary.choice:
         say(f"\n{summary.choice.sentence()}")
     if summary.run:

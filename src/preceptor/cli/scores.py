@@ -4,12 +4,15 @@ from pathlib import Path
 
 from preceptor.cli.terminal import field, say, table
 from preceptor.core.results import Result, Results
+from preceptor.core.summaries import RecipeSummary
 from preceptor.data.records import Chat
 from preceptor.evaluate.logs import stored_lines
 from preceptor.evaluate.metrics.metric import Prominence
 from preceptor.report import sentences, views
+from preceptor.report.verdict import verdict_on
 
 COLUMNS = 4
+DOUBTS = {"unsupported": "is not found in the sources.", "contradicted": "contradicts the sources."}
 
 
 def show_scores(results: Results) -> None:
@@ -32,17 +35,31 @@ def show_scores(results: Results) -> None:
 
 
 def show_answers(results: Results, folder: Path, count: int) -> None:
+    """Evenly spaced ones, and then the last model's worst."""
     benchmark = next((each for each in views.benchmarks(results) if each.kind == Chat.kind), None)
-    if benchmark is None:
+    if benchmark is None or not count:
         return
-    for items in views.side_by_side(stored_lines(folder), benchmark, count, worst_first=False).rows:
-        first = next(iter(items.values()))
+    lines = stored_lines(folder)
+    spaced = views.side_by_side(lines, benchmark, count - 1, worst_first=False).rows
+    worst = views.side_by_side(lines, benchmark, 1).rows
+    for items in (*(each for each in spaced if each not in worst), *worst):
+        first, last = items[benchmark.models[0]], items[benchmark.models[-1]]
         say("")
         field("question", first.question or "")
         if expected := first.expected():
             field(*expected)
         for model, item in items.items():
             field(model, item.shown())
+        for piece in last.pieces():
+            if piece.verdict in DOUBTS:
+                field("caught", f"“{piece.text}” {DOUBTS[piece.verdict]}")
+
+
+def show_verdicts(summary: RecipeSummary, final: str | None) -> None:
+    for benchmark in views.benchmarks(summary):
+        if verdict := verdict_on(benchmark, summary, final):
+            say(f"\n{benchmark.name}: {verdict.advice}", style="bold")
+            say(" ".join([*verdict.gain, *verdict.errors]))
 
 
 def _grid(grid: views.Grid, n: int) -> None:
