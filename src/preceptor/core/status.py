@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from preceptor.core.errors import PreceptorError, machine_fault
+from preceptor.core.files import PARTIAL
 from preceptor.core.stored import Stored
 
 STATUS_FILE = ".status"
@@ -71,6 +72,6 @@ def _cause(error: BaseException) -> str:
 def _write(folder: Path, status: Status) -> None:
     # A full disk must not hide the error that it caused.
     with suppress(OSError):
-        scratch = folder / f"{STATUS_FILE}.partial"
+        scratch = folder / f"{STATUS_FILE}{PARTIAL}"
         scratch.write_text(status.model_dump_json(), encoding="utf-8")
         scratch.replace(folder / STATUS_FILE)

@@ -56,10 +56,11 @@ class Judge:
         if self.source.base is None:
             found = self._from_replies(queries, label)
         else:
-            asked = {(*map(str, each.prompt()), each.subject): each for each in queries}
+            keys = [(*map(str, each.prompt()), each.subject) for each in queries]
+            asked = dict(zip(keys, queries, strict=True))
             found = remembered(
                 [self.source.identity(), self.source.precision],
-                [(*map(str, each.prompt()), each.subject) for each in queries],
+                keys,
                 lambda missing: self._computed([asked[key] for key in missing]),
                 label,
             )

@@ -16,7 +16,7 @@ from preceptor.core.replies import REASONING_TOKENS, Decoding
 from preceptor.data.records import message
 from preceptor.model.source import find_model, untrained
 from preceptor.ui.pages import page
-from preceptor.ui.workspace import Workspace
+from preceptor.ui.workspace import Workspace, final_run
 
 if TYPE_CHECKING:
     from preceptor.model.engine import Engine
@@ -44,7 +44,7 @@ def offered_models(workspace: Workspace) -> dict[str, Offered]:
     bases = [base.model or str(base.folder(folder)) for folder, base in stored]
     offered = {name: Offered(name) for name in (*workspace.named_models, *bases)}
     for name, run in runs.items():
-        offered[name] = Offered(str(run.folder), workspace.system_of(run))
+        offered[name] = Offered(str(run.folder), final_run(run).record.system or "")
     return offered
 
 

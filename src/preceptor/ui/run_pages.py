@@ -9,14 +9,14 @@ from starlette.responses import FileResponse, HTMLResponse, Response
 
 from preceptor.core.files import Json
 from preceptor.core.run_record import Ancestor
-from preceptor.core.runs import Run, is_run, open_run
+from preceptor.core.runs import Run
 from preceptor.report.contents import Contents
 from preceptor.report.page import render_report
 from preceptor.study.store import COMMAND
 from preceptor.ui.jobs import Job
 from preceptor.ui.pages import link, page, redirect, rendered
 from preceptor.ui.states import State, state_of
-from preceptor.ui.workspace import Workspace, holds_model
+from preceptor.ui.workspace import Workspace, final_run, holds_model, run_named
 
 REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
@@ -75,7 +75,8 @@ def runs_router(workspace: Workspace) -> APIRouter:
 
     @router.get("/run")
     def detail(name: str) -> Response:
-        runs, run = workspace.runs(), workspace.run(name)
+        runs = workspace.runs()
+        run = run_named(runs, name)
         if run.record.command == COMMAND and run.finished:
             return redirect("/study", name=name)
         contents, job = Contents.of(run), jobs.writing(run.folder)
@@ -133,8 +134,9 @@ def runs_router(workspace: Workspace) -> APIRouter:
 
     @router.get("/run/curves")
     def curves(name: str, seen: str = "") -> Response:
-        run = workspace.run(name)
-        inside = {n: each for n, each in workspace.runs().items() if each.folder.is_relative_to(run.folder)}
+        runs = workspace.runs()
+        run = run_named(runs, name)
+        inside = {n: each for n, each in runs.items() if each.folder.is_relative_to(run.folder)}
         by_start = sorted(inside, key=lambda n: inside[n].record.started)
         parts = {n: Contents.of(inside[n]) for n in by_start}
         logs = {n: lines for n, part in parts.items() if (lines := part.log())}
@@ -161,8 +163,7 @@ def _product(job: Job) -> Path | None:
 
 def _lineage(run: Run, runs: Mapping[str, Run]) -> Iterator[dict[str, str | None]]:
     """From the base model to the run. An ancestor is linked only if it is known to be that very run."""
-    final = run.record.final_stage
-    last = open_run(run.folder / final) if final and is_run(run.folder / final) else run
+    last = final_run(run)
     if (base := last.record.base) is None:
         return
     steps: list[dict[str, str | None]] = []

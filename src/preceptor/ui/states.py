@@ -25,6 +25,9 @@ class State:
         return self.name in ("queued", "running", "stopping")
 
 
+STOPPED = State("stopped", "Its work so far is kept.")
+
+
 def state_of(run: Run | None, job: Job | None) -> State:
     """A run may have been started or resumed in a terminal, so its own folder has the last word."""
     if run and not run.finished and is_in_use(run.folder) and not (job and job.is_alive):
@@ -36,7 +39,7 @@ def state_of(run: Run | None, job: Job | None) -> State:
         return State("finished")
     status = read_status(run.folder)
     if status.was_stopped:
-        return State("stopped", "Its work so far is kept.")
+        return STOPPED
     return State("failed", status.failure or run.record.stopped or KILLED)
 
 
@@ -51,7 +54,7 @@ def _of_job(job: Job) -> State:
     if result is not None and "error" not in result:
         return State("finished")
     if job.was_stopped:
-        return State("stopped", "Its work so far is kept.")
+        return STOPPED
     return State("failed", result["error"] if result else KILLED)
 
 
@@ -59,7 +62,7 @@ def _running(folder: Path) -> State:
     status = read_status(folder)
     if not status.total:
         return State("running", "Getting ready. A model that is new here is downloaded first.")
-    stage = f"Stage {status.stage}. " if (status.stage or "") not in ("", status.label.lower()) else ""
+    stage = f"Stage {status.stage}. " if status.stage not in ("", status.label.lower()) else ""
     left = f", about {duration(status.seconds_left)} left" if status.seconds_left else ""
     detail = f"{stage}{status.label}: step {status.done:,} of {status.total:,}{left}."
     return State("running", detail, status.done, status.total)

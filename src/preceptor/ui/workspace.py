@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -35,9 +35,7 @@ class Workspace:
         return runs
 
     def run(self, name: str) -> Run:
-        if (run := self.runs().get(name)) is None:
-            raise HTTPException(404, "There is no such run in this folder.")
-        return run
+        return run_named(self.runs(), name)
 
     def name_of(self, path: Path) -> str:
         place = path.relative_to(self.root)
@@ -53,11 +51,6 @@ class Workspace:
         if (run := self.models().get(name)) is None:
             raise HTTPException(404, "There is no such finished model in this folder.")
         return run
-
-    def system_of(self, run: Run) -> str:
-        """The system prompt that a model, or a recipe's final one, was trained with."""
-        final = run.folder / (run.record.final_stage or "")
-        return (open_run(final) if is_run(final) else run).record.system or ""
 
     def studies(self) -> list[Study]:
         found = []
@@ -106,6 +99,18 @@ class Workspace:
             for path in folder.glob("[!.~]*"):
                 if path.suffix.lower() in SHEET_TYPES and path.is_file() and self.contains(path):
                     yield path
+
+
+def run_named(runs: Mapping[str, Run], name: str) -> Run:
+    if name not in runs:
+        raise HTTPException(404, "There is no such run in this folder.")
+    return runs[name]
+
+
+def final_run(run: Run) -> Run:
+    """A recipe's final stage, or else the run itself."""
+    final = run.record.final_stage
+    return open_run(run.folder / final) if final and is_run(run.folder / final) else run
 
 
 def holds_model(run: Run) -> bool:
