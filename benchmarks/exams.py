@@ -1,4 +1,4 @@
-"""Times multiple choice beside lm-eval on the same items, and checks that the two pick the same options.
+"""Times multiple choice beside lm-eval on a seeded sample, and compares the two's picks and accuracy.
 
 PRECEPTOR_DATA=FOLDER python benchmarks/exams.py
 """
@@ -13,13 +13,37 @@ import harness
 import numpy as np
 from lm_eval.models.huggingface import HFLM
 
+from preceptor.core import measures
 from preceptor.core.files import Journal
+from preceptor.core.intervals import estimate
 from preceptor.data.load import load_data
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.evaluate.settings import EvalSettings
 from preceptor.evaluate.tasks.exam import Exam
 from preceptor.model.loading import Model, load_model
 from preceptor.model.source import find_model
+
+
+def accuracy(picks: np.ndarray, keys: np.ndarray) -> str:
+    found = estimate(measures.proportion(list(picks == keys)))
+    return f"{found.value:.3f} ({found.low:.2f} to {found.high:.2f})"
+
+
+def show_picks(ours: np.ndarray, theirs: np.ndarray, keys: np.ndarray) -> None:
+    """From each side's log-probabilities, a row for each item."""
+    our_picks, their_picks = ours.argmax(1), theirs.argmax(1)
+    print(
+        f"  Accuracy: Preceptor {accuracy(our_picks, keys)}; lm-eval {accuracy(their_picks, keys)}; "
+        f"the commonest key {accuracy(np.bincount(keys).argmax(), keys)}"
+    )
+    print(
+        f"  Same pick on {(our_picks == their_picks).sum()} of {len(keys)}; "
+        f"log-probabilities within {np.abs(ours - theirs).max():.0e}",
+        flush=True,
+    )
+    for row in np.flatnonzero(our_picks != their_picks):
+        lead = theirs[row].max() - theirs[row, our_picks[row]]
+        print(f"  Item {row}: lm-eval puts its pick {lead:.3f} above Preceptor's", flush=True)
 
 
 def compare(ours: Model, theirs: list[Any], benchmark: str, limit: int, shots: int) -> tuple[float, float]:
@@ -36,18 +60,16 @@ def compare(ours: Model, theirs: list[Any], benchmark: str, limit: int, shots: i
         started = time.perf_counter()
         expected = np.array(harness.log_probs(peer, benchmark, ids, shot_ids))
         their_seconds.append(time.perf_counter() - started)
-    found = np.array([item.log_probs for item in items])
-    same = (found.argmax(1) == expected.argmax(1)).sum()
     timings = ", ".join(
         f"{seconds:.1f} s at batch {peer.batch_size}"
         for peer, seconds in zip(theirs, their_seconds, strict=True)
     )
     print(
         f"{benchmark}, {shots} examples: Preceptor {our_seconds:.1f} s; lm-eval {timings}; "
-        f"{min(their_seconds) / our_seconds:.2f}x; same pick on {same} "
-        f"of {len(items)}; log-probabilities within {np.abs(found - expected).max():.0e}",
-        flush=True,
+        f"{min(their_seconds) / our_seconds:.2f}x"
     )
+    found = np.array([item.log_probs for item in items])
+    show_picks(found, expected, np.array([item.answer for item in items]))
     return our_seconds, min(their_seconds)
 
 
@@ -60,11 +82,13 @@ def main() -> None:
     parser.add_argument("--shots", type=int, choices=(0, 5), help="time only this setting")
     parser.add_argument("--precision", default="fp32", help="Preceptor's; `eval` scores exams in fp32")
     parser.add_argument("--peer-dtype", default="float32")
+    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[1, 8], help="lm-eval's")
     options = parser.parse_args()
     ours = load_model(find_model(options.model, precision=options.precision), frozen=True)
     device = str(ours.hardware.device)
     theirs = [
-        HFLM(options.model, dtype=options.peer_dtype, device=device, batch_size=size) for size in (1, 8)
+        HFLM(options.model, dtype=options.peer_dtype, device=device, batch_size=size)
+        for size in options.batch_sizes
     ]
     print(f"{options.model} on {ours.hardware.describe()}. A warm-up comes first:")
     compare(ours, theirs, "medmcqa", 4, 0)
