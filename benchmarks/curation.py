@@ -21,7 +21,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract
 
 from preceptor.core.files import write_jsonl
-from preceptor.curate.differences import is_slip
+from preceptor.core.lexicon import is_slip
 from preceptor.data.load import load_data
 
 MEGABYTES, FILES = 50, 8

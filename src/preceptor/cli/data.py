@@ -1,5 +1,6 @@
 """The commands that read and clean data."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ from preceptor import api
 from preceptor.cli import display
 from preceptor.cli.arguments import Flat, Reading, require_jsonl
 from preceptor.cli.terminal import Outcome
+from preceptor.core.errors import UsageError
 from preceptor.core.files import as_jsonl, write_new
 from preceptor.curate.settings import CurateSettings
 from preceptor.data.catalog import CATALOG
@@ -48,14 +50,17 @@ def inspect(
         if out:
             write_new(out, as_jsonl(probe.to_json() for probe in read.probes))
         return Outcome(read.summary().to_json(), lambda _: display.scenarios(read))
-    dataset = load_data(data, reading)
+    dataset = learned = load_data(data, reading)
     if dataset.kind == Chat.kind:
-        from preceptor.evaluate.tasks import with_task
+        from preceptor.evaluate.tasks import task_named, with_task
 
-        dataset = replace(dataset, task=with_task(dataset).task)
+        learned = with_task(dataset)
+        dataset = replace(dataset, task=learned.task)
+        with suppress(UsageError):  # Such as for a single label, which can be examined and not learned.
+            learned = task_named(learned.task.name).settled(learned, None, learning=True)
     if out:
         write_new(out, as_jsonl(record.to_json() for record in dataset.records))
-    return Outcome(dataset.summary().to_json(), lambda _: display.dataset(dataset))
+    return Outcome(dataset.summary().to_json(), lambda _: display.dataset(dataset, learned))
 
 
 def curate(

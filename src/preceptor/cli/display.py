@@ -1,5 +1,6 @@
 """What each command returns, as a person reads it."""
 
+from collections import Counter
 from pathlib import Path
 
 from preceptor.cli.terminal import field, replaced, say, skipped, table, warn
@@ -8,7 +9,7 @@ from preceptor.core.progress import duration
 from preceptor.core.results import Results
 from preceptor.core.summaries import Forecast, RecipeSummary, TrainingSummary, Written
 from preceptor.data.curated import CurationSummary
-from preceptor.data.records import Dataset
+from preceptor.data.records import Chat, Dataset, counted
 from preceptor.privacy.audit_summary import AuditSummary
 from preceptor.triage.scenarios.probes import Scenarios
 
@@ -21,9 +22,18 @@ def listing(summary: Json) -> None:
             say(f"  {shown}" if key == "description" else f"  {key}: {shown}")
 
 
-def dataset(read: Dataset) -> None:
+def dataset(read: Dataset, learned: Dataset) -> None:
+    """`learned` has the rows that training would use."""
     say(f"{len(read.records)} {read.kind} rows: {read.reading}.")
     skipped(read.skipped)
+    if unlearned := learned.skipped - read.skipped:
+        say(f"Training would also leave out: {counted(unlearned)}.")
+    if learned.task.labels:
+        answers = Counter(chat.reference for chat in learned.of(Chat, "data") if chat.reference)
+        labels = Counter[str]()
+        for answer, count in answers.items():
+            labels[learned.task.canonical(answer)] += count
+        say(f"Rows of each label: {', '.join(f'{label} {count}' for label, count in labels.most_common())}.")
     say("\nThe first row:")
     for key, value in read.records[0].to_json().items():
         if isinstance(value, tuple) and isinstance(value[0], dict):

@@ -9,7 +9,7 @@ from typing import Any
 
 from preceptor.core.errors import UsageError, first_line
 from preceptor.core.files import Json
-from preceptor.core.json_text import MAX_DEPTH, Decimal, closings, dump, parse, part_for
+from preceptor.core.json_text import MAX_DEPTH, Decimal, closings, dump, key_form, parse, part_for, respelled
 
 MAX_SCHEMA_BYTES = 100_000
 CLOSINGS_TRIED = 50
@@ -106,6 +106,10 @@ def sketch(schema: Any, root: Json, depth: int = 0) -> str:
 
 
 def _of_objects(objects: Sequence[Json]) -> Json:
+    spellings = Counter(key for each in objects for key in each)
+    commonest = {key_form(key): key for key, _ in reversed(spellings.most_common())}
+    if len(commonest) < len(spellings):
+        objects = [respelled(each, commonest.values()) for each in objects]
     uses = Counter(key for each in objects for key in each)
     single = sum(count == 1 for count in uses.values())
     is_sparse = len(uses) > max(MANY_KEYS, 10 * uses.total() / len(objects))

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from preceptor.core import json_text, schemas
 from preceptor.core.files import Json
+from preceptor.core.lexicon import is_slip, is_word
 from preceptor.core.stored import Stored, optional
 from preceptor.core.templates import columns_in, filled
 from preceptor.core.text import folded
@@ -106,14 +107,17 @@ class TaskSpec(Stored):
         return None
 
     def label_in(self, answer: str) -> str | None:
-        key = label_key(answer)
-        return next((label for label in self.labels or () if label_key(label) == key), None)
+        key, labels = label_key(answer), self.labels or ()
+        if exact := next((label for label in labels if label_key(label) == key), None):
+            return exact
+        meant = [label for label in labels if is_misspelling(key, label_key(label))]
+        return meant[0] if len(meant) == 1 else None
 
     def canonical(self, answer: str) -> str:
         """An answer as the model is to write it."""
         if self.labels:
             return self.label_in(answer) or answer
-        value = None if self.json_schema is None else json_text.parse(answer)
+        value = None if self.json_schema is None else json_text.parse_typed(answer)
         return answer if value is None else json_text.dump(value, self.json_schema)
 
     def chances(self, log_probs: Sequence[float]) -> list[float]:
@@ -122,6 +126,18 @@ class TaskSpec(Stored):
         weights = [math.exp((each - highest) / temperature) for each in log_probs]
         total = sum(weights)
         return [weight / total for weight in weights]
+
+
+def is_misspelling(typed: str, label: str) -> bool:
+    """Of two label keys: one word has a slip that makes no other word. A code or a grade never has."""
+    ours, theirs = typed.split(), label.split()
+    if len(ours) != len(theirs):
+        return False
+    differing = [(one, other) for one, other in zip(ours, theirs, strict=True) if one != other]
+    if len(differing) != 1:
+        return False
+    one, other = differing[0]
+    return (one + other).isalpha() and is_slip(one, other) and not is_word(one)
 
 
 @lru_cache(maxsize=4096)

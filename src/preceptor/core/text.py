@@ -1,6 +1,7 @@
 """Words, sentences and passages, cut the same way wherever they are needed."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 
 _WORD = re.compile(r"\w+")
@@ -24,6 +25,16 @@ def words(text: str) -> list[str]:
 def folded(text: str) -> str:
     """The same for two texts that differ only in case and spacing."""
     return " ".join(text.casefold().split())
+
+
+def is_punctuation(text: str) -> bool:
+    """Nothing else, as in the "-" or "?" that people type where they have no answer."""
+    return all(each.isspace() or unicodedata.category(each).startswith("P") for each in text)
+
+
+def in_words(names: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def sentences(text: str) -> list[str]:

@@ -4,17 +4,15 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from rapidfuzz.distance import OSA, Indel, Levenshtein
+from rapidfuzz.distance import Indel, Levenshtein
 
-from preceptor.core.lexicon import is_everyday, is_word, word_set
+from preceptor.core.lexicon import is_slip, word_set
 from preceptor.curate.boilerplate import split_margins, without_boilerplate
 from preceptor.curate.words import is_critical, words_of
 
 EXACT, NEAR = "exact duplicate", "near duplicate"
 # The second text is the first with a further heading. Nothing is lost if it is the one that stays.
 FULLER = "fuller"
-# Shorter words are too close to each other, and to abbreviations.
-SHORTEST_SLIP = 4
 # With these a space matters: "a typical" is not "atypical".
 PREFIXES = word_set("a an in")
 DOUBLED = word_set("a and for in is of on the to with")
@@ -80,24 +78,6 @@ def _is_harmless(old: Sequence[str], new: Sequence[str], beside: Sequence[str]) 
         # A word that was typed twice.
         return " ".join((*old, *new)) in DOUBLED.intersection(beside)
     return len(old) == len(new) and all(x == y or is_slip(x, y) for x, y in zip(old, new, strict=True))
-
-
-def is_slip(first: str, second: str) -> bool:
-    """One keystroke apart, and not two words. Many rare words are a letter apart: ileum and ilium."""
-    if min(len(first), len(second)) < SHORTEST_SLIP - 1 or OSA.distance(first, second, score_cutoff=1) > 1:
-        return False
-    known = [word for word in (first, second) if is_word(word)]
-    if len(known) == 2 or first[0] != second[0] or max(len(first), len(second)) < SHORTEST_SLIP:
-        return False
-    if known and is_everyday(known[0]):
-        return True
-    # No dictionary has every drug, and it is by one replaced letter that nitrate differs from nitrite.
-    shorter = min(len(first), len(second))
-    is_swapped = sorted(first) == sorted(second)
-    is_doubled = [letter for letter, _ in groupby(first)] == [letter for letter, _ in groupby(second)]
-    if is_swapped or is_doubled:
-        return shorter > (4 if known else 6)
-    return len(first) != len(second) and first[-1] == second[-1] and shorter > (6 if known else 8)
 
 
 def _loses_sign(text: str, other: str) -> bool:

@@ -113,7 +113,10 @@ class Hardware:
     def describe(self) -> str:
         if self.device.type == "cuda":
             return torch.cuda.get_device_name()
-        return "Apple GPU" if self.device.type == "mps" else f"CPU, {torch.get_num_threads()} threads"
+        if self.device.type == "mps":
+            return "Apple GPU"
+        threads = torch.get_num_threads()
+        return "CPU, 1 thread" if threads == 1 else f"CPU, {threads} threads"
 
 
 def _has_nvidia_gpu() -> bool:

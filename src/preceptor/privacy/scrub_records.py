@@ -47,7 +47,7 @@ def _content(record: Record, texts: Sequence[str]) -> Json:
 
 def _opened(text: str) -> str:
     """In JSON a name may be spelled with escapes, or be joined to the n of a line break."""
-    value = json_text.parse(text)
+    value = json_text.parse_typed(text)
     if value is None:
         return text
     return _ESCAPE.sub(lambda found: _WHITE.get(found[0], found[0]), json_text.dump(value))
@@ -55,7 +55,7 @@ def _opened(text: str) -> str:
 
 def _closed(clean: str, original: str) -> str:
     """JSON stays JSON: a placeholder that took a number's place gets its quotes."""
-    if json_text.parse(original) is None:
+    if json_text.parse_typed(original) is None:
         return clean
     if clean == _opened(original):
         return original

@@ -14,6 +14,7 @@ from preceptor.core.results import Comparison, Results
 from preceptor.core.runs import ITEMS_FILE, Run, claim, is_run
 from preceptor.core.stored import Stored
 from preceptor.core.summaries import RecipeSummary, StageSummary, TrainingSummary
+from preceptor.core.text import in_words
 from preceptor.model.answer import NothingToWrite
 from preceptor.model.remote import is_url, public_url
 from preceptor.model.source import find_model, remembered_task
@@ -156,7 +157,7 @@ def _for_task(recipe: Recipe, task: str | None, quantize: bool) -> Recipe:
     if left_out := [
         stage.name for stage in recipe.stages if stage.name not in (each.name for each in suited.stages)
     ]:
-        log.info("For this task, the recipe leaves out %s.", " and ".join(left_out))
+        log.info("For this task, the recipe leaves out %s.", in_words(left_out))
     return replace(suited, stages=list(map(_quantized, suited.stages))) if quantize else suited
 
 

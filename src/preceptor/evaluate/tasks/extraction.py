@@ -88,15 +88,16 @@ class Extraction(Task[JsonItem]):
     @classmethod
     def suits(cls, dataset: Dataset) -> bool:
         answers = references(dataset)
-        is_json = 2 * sum(json_text.parse(answer) is not None for answer in answers) > len(answers)
+        is_json = 2 * sum(json_text.parse_typed(answer) is not None for answer in answers) > len(answers)
         return dataset.kind == cls.kind and (is_json or dataset.task.json_schema is not None)
 
     @classmethod
     def fits(cls, dataset: Dataset, trained: TaskSpec) -> bool:
-        values = [json_text.parse(answer) for answer in references(dataset)[:ANSWERS_TRIED]]
+        schema = trained.json_schema or {}
+        values = [_meant(answer, schema) for answer in references(dataset)[:ANSWERS_TRIED]]
         if not values:
             return True
-        follows = schemas.validator(trained.json_schema or {})
+        follows = schemas.validator(schema)
         return 2 * sum(value is not None and follows(value) for value in values) > len(values)
 
     @classmethod
@@ -107,13 +108,16 @@ class Extraction(Task[JsonItem]):
                 update={"json_schema": trained.json_schema, "schema_is_given": trained.schema_is_given}
             )
         follows = schemas.validator(spec.json_schema) if spec.json_schema and spec.schema_is_given else None
-        dataset = dataset.without("answer is not valid JSON", lambda answer: json_text.parse(answer) is None)
+        dataset = dataset.without(
+            "answer is not valid JSON", lambda answer: json_text.parse_typed(answer) is None
+        )
         if follows:
             dataset = dataset.without(
-                "answer does not follow the schema", lambda answer: not follows(json_text.parse(answer))
+                "answer does not follow the schema",
+                lambda answer: not follows(_meant(answer, spec.json_schema)),
             )
         chats = [chat for chat in dataset.of(Chat, cls.name) if chat.reference]
-        values = [json_text.parse(chat.reference or "") for chat in chats]
+        values = [json_text.parse_typed(chat.reference or "") for chat in chats]
         schema = spec.json_schema
         if schema is None and not values:
             raise UsageError(f"{dataset.name} has no answers to infer a schema from. Give one with --schema.")
@@ -140,7 +144,10 @@ class Extraction(Task[JsonItem]):
     def read(self, record: Record, reply: str) -> JsonItem:
         assert isinstance(record, Chat)
         answer = without_thinking(reply)
-        value, wanted = json_text.parse(answer), json_text.parse(record.reference or "")
+        reference = record.reference
+        value, wanted = json_text.parse(answer), _meant(reference or "", self._schema)
+        if wanted != json_text.parse(reference or ""):
+            reference = json_text.dump(wanted)
         given, expected = (Counter(path for path, _ in leaves(each)) for each in (value, wanted))
         counts: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
         for place, own in enumerate((matched(value, wanted), given, expected)):
@@ -148,7 +155,7 @@ class Extraction(Task[JsonItem]):
                 counts[field_name(path, self._schema)][place] += count
         return JsonItem(
             question=record.question,
-            reference=record.reference,
+            reference=reference,
             prediction=answer,
             valid=value is not None and (self._follows is None or self._follows(value)),
             fields={
@@ -202,6 +209,12 @@ class Extraction(Task[JsonItem]):
             each for path, each in leaves(value) if copied is None or field_name(path, self._schema) in copied
         )
         return list(dict.fromkeys(str(each) for each in stated if not source.holds(each)))
+
+
+def _meant(reference: str, schema: Json | None) -> Any:
+    """The value of an answer in the user's data, with its keys spelled as the schema has them."""
+    value = json_text.parse_typed(reference)
+    return None if value is None else json_text.parse(json_text.dump(value, schema))
 
 
 def _source(chat: Chat) -> SourceText:

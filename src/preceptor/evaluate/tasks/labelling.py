@@ -9,7 +9,8 @@ from preceptor.core.files import Journal, Json
 from preceptor.core.replies import Reply, without_thinking
 from preceptor.core.results import Detail, Protocol
 from preceptor.core.stored import optional
-from preceptor.core.task_spec import LABEL, UNSURE, Calibration, TaskSpec, label_key
+from preceptor.core.task_spec import LABEL, UNSURE, Calibration, TaskSpec, is_misspelling, label_key
+from preceptor.core.text import is_punctuation
 from preceptor.data.records import Chat, Dataset, Record
 from preceptor.evaluate import bag_of_words
 from preceptor.evaluate.classes import class_scores
@@ -24,6 +25,8 @@ MAX_LABELS, OTHER_LABELS = 500, 20
 LONGEST_LABEL, MOST_WORDS = 80, 8
 # The share of answers that occur once is the chance that the next answer is a new one.
 NEW_ANSWERS = 0.2
+# A misspelling is this many times rarer than its label, or more.
+MISSPELLING_RARITY = 4
 TFIDF = "TF-IDF logistic regression"
 
 
@@ -109,17 +112,22 @@ class Labelling(Task[LabelItem]):
             spellings[label_key(answer)][answer] += 1
         # A remark that strayed into the column would otherwise be kept with the run, and shown on its card.
         labels = {key: own.most_common(1)[0][0] for key, own in spellings.items() if not _is_stray(own)}
+        if len(labels) <= 2 * MAX_LABELS:
+            labels = {key: label for key, label in labels.items() if not _is_misspelt(key, spellings)}
         if trained:
+            labels = {key: label for key, label in labels.items() if not trained.label_in(label)}
             labels |= {label_key(label): label for label in trained.labels or ()}
         if not 1 <= len(labels) <= MAX_LABELS or (learning and len(labels) < 2):
             raise UsageError(
                 f"A label task needs 2 to {MAX_LABELS} labels, and {dataset.name} has {len(labels)}."
             )
-        if learning:
-            dataset = dataset.without("answer is no label", lambda answer: label_key(answer) not in labels)
         accuracy = dataset.task.accuracy or (trained.accuracy if trained else None)
         update = {"labels": sorted(labels.values(), key=str.casefold), "accuracy": accuracy}
-        return replace(dataset, task=dataset.task.model_copy(update=update))
+        spec = dataset.task.model_copy(update=update)
+        if learning:
+            unknown = {key for key in spellings if key not in labels and not spec.label_in(key)}
+            dataset = dataset.without("answer is no label", lambda answer: label_key(answer) in unknown)
+        return replace(dataset, task=spec)
 
     @classmethod
     def stratum(cls, record: Record) -> str:
@@ -254,4 +262,11 @@ def _is_short(answer: str) -> bool:
 
 def _is_stray(spellings: Counter[str]) -> bool:
     answer = next(iter(spellings))
-    return spellings.total() == 1 and (not _is_short(answer) or bool(personal_identifiers(answer)))
+    return spellings.total() == 1 and (
+        not _is_short(answer) or is_punctuation(answer) or bool(personal_identifiers(answer))
+    )
+
+
+def _is_misspelt(key: str, spellings: dict[str, Counter[str]]) -> bool:
+    fewest = MISSPELLING_RARITY * spellings[key].total()
+    return any(own.total() >= fewest and is_misspelling(key, other) for other, own in spellings.items())

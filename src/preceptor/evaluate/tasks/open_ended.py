@@ -7,6 +7,7 @@ from preceptor.core.files import Journal
 from preceptor.core.replies import Reply, without_thinking
 from preceptor.core.results import Detail, Protocol
 from preceptor.core.task_spec import TaskSpec
+from preceptor.core.text import is_punctuation
 from preceptor.data.records import Chat, Dataset, Record
 from preceptor.evaluate.answer_items import AnswerItem
 from preceptor.evaluate.checkers import Checkers
@@ -33,6 +34,10 @@ class OpenEnded(Task[AnswerItem]):
     def fits(cls, dataset: Dataset, trained: TaskSpec) -> bool:
         """Labels are not scored as prose merely because the model learned prose."""
         return not references(dataset) or (bool(trained.is_chosen) and super().fits(dataset, trained))
+
+    @classmethod
+    def settled(cls, dataset: Dataset, trained: TaskSpec | None, learning: bool) -> Dataset:
+        return dataset.without("answer is only punctuation", is_punctuation) if learning else dataset
 
     def run(self, model: AnyModel, journal: Journal, label: str) -> tuple[Protocol, list[AnswerItem]]:
         protocol, replies = self.ask(model, journal, label)
