@@ -2,6 +2,7 @@ import pytest
 
 from preceptor.core.errors import UsageError
 from preceptor.privacy.history import History
+from preceptor.recipes.advice import for_recipe
 from preceptor.recipes.inputs import RecipeData
 from preceptor.recipes.recipe import load_recipe
 from preceptor.recipes.splitting import read_pool
@@ -124,3 +125,17 @@ def test_bundled_recipes_plan_on_the_real_data(real_data, cli, name, rows):
 
 def test_biomistral_dpo_refuses_fewer_rows_than_published(real_data, cli):
     assert "only 500 rows" in cli("run", "biomistral-dpo", "--data", "pubmedqa", "--dry-run", code=2)["error"]
+
+
+@pytest.mark.parametrize("dry", [(), ("--dry-run",)])
+def test_a_stages_advice_is_something_that_run_takes(cli, base, tmp_path, dry):
+    command = ("run", "demo", "--model", base, "--out", tmp_path / "run", "--set", "sft.max_length=8", *dry)
+    assert "Raise --set sft.max_length=…" in cli(*command, code=2)["error"]
+
+
+def test_advice_keeps_its_values_and_the_flags_of_run_itself():
+    stage = load_recipe("tune").stages[0]
+    assert (
+        for_recipe("Use --quantize and --max-length 512, with another --out.", stage)
+        == "Use --set sft.quantize=true and --set sft.max_length=512, with another --out."
+    )

@@ -64,3 +64,11 @@ def test_it_ends_early_on_the_best_weights_also_after_an_interruption(
         sft(data, base, tmp_path / "other", settings)
     ours, theirs = (load_file(tmp_path / name / "adapter_model.safetensors") for name in ("run", "other"))
     torch.testing.assert_close(ours, theirs, rtol=0, atol=0)
+
+
+def test_a_few_rows_of_labels_do_not_end_training(base, tmp_path):
+    rows = "".join(f"letter {n},{'AB'[n * 7 % 3 % 2]}\n" for n in range(12))
+    (tmp_path / "labels.csv").write_text(f"prompt,answer\n{rows}")
+    settings = TrainSettings(**OVERFITS, max_steps=20, patience=1)
+    summary = sft(tmp_path / "labels.csv", base, tmp_path / "run", settings)
+    assert (summary["task"], summary["steps"], summary.get("kept_step")) == ("label", 20, None)

@@ -9,6 +9,7 @@ from preceptor.core.task_spec import TEXT
 from preceptor.data.records import Chat, Dataset, Preference, message
 from preceptor.data.texts import texts_of
 from preceptor.evaluate.tasks import with_task
+from preceptor.recipes.advice import advising
 from preceptor.recipes.inputs import RecipeData
 from preceptor.recipes.recipe import Recipe
 from preceptor.recipes.stages import Stage
@@ -47,7 +48,8 @@ def plan(recipe: Recipe, model: str, data: RecipeData, dry: DryRun) -> Plan:
         dataset = _expected(stage, data) if stage.kind.reads == "records" else None
         if dataset and dataset.kind == Chat.kind:
             dataset = with_task(dataset, learning=True)
-        forecast = method.forecast(dataset, estimator) if dataset else estimator.of_unknown_data()
+        with advising(stage):
+            forecast = method.forecast(dataset, estimator) if dataset else estimator.of_unknown_data()
         found.forecasts[stage.name] = forecast
     training = [each.expected_seconds for each in found.forecasts.values()]
     if estimator and None not in training and all(stage.kind.reads == "records" for stage in recipe.stages):

@@ -20,6 +20,7 @@ from preceptor.model.remote import is_url, public_url
 from preceptor.model.source import find_model, remembered_task
 from preceptor.privacy.entities import NameModel
 from preceptor.privacy.history import History
+from preceptor.recipes.advice import advising, for_recipe
 from preceptor.recipes.choice import choice_of
 from preceptor.recipes.inputs import RecipeData, StageData
 from preceptor.recipes.planning import plan
@@ -100,7 +101,8 @@ def _run_stages(recipe: Recipe, base: str, data: RecipeData, run: Run, summary: 
         try:
             if left_out & set(stage.data):
                 raise NothingToWrite("There are no pairs for it.")
-            own = stage.kind.run(StageData(data, stage), arms, folder, stage.settings)
+            with advising(stage):
+                own = stage.kind.run(StageData(data, stage), arms, folder, stage.settings)
         except NothingToWrite as reason:
             left_out.add(stage.name)
             models[stage.name] = models[stage.models[0]]
@@ -175,6 +177,9 @@ def _described(stage: Stage, data: RecipeData, own: Stored | None) -> StageSumma
         "from": models,
         "data": list(map(data.shown, stage.data)),
     }
-    return StageSummary.parse(
-        {**described, **(own.model_dump(exclude=set(Results.model_fields)) if own else {})}
-    )
+    own_fields = own.model_dump(exclude=set(Results.model_fields)) if own else {}
+    if remedy := own_fields.get("would_fit"):
+        own_fields["would_fit"] = for_recipe(remedy, stage)
+    if warnings := own_fields.get("warnings"):
+        own_fields["warnings"] = [for_recipe(warning, stage) for warning in warnings]
+    return StageSummary.parse({**described, **own_fields})

@@ -80,12 +80,18 @@ def _fit(
         if held_out and dataset.kind == Chat.kind and not method.reads_marks
         else None
     )
+    metric = checks.metric if checks else None
+    # On labels and JSON the loss rises as a model grows sure of itself, while its answers still improve.
+    may_stop = metric is not None or not dataset.task.is_constrained
+    if settings.patience and not may_stop:
+        log.info("Too few validation rows measure this task to end early, so all its steps are taken.")
     trainer.fit(
         [examples[i] for i in training],
         [examples[i] for i in validation],
         method.name.upper(),
         task_figures=checks.figures if checks else None,
-        metric=checks.metric if checks else None,
+        metric=metric,
+        may_stop=may_stop,
     )
     if checks:
         model.source = replace(

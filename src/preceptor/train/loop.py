@@ -119,13 +119,16 @@ class Trainer:
         order: schedule.Order = schedule.shuffled,
         task_figures: TaskFigures | None = None,
         metric: str | None = None,
+        may_stop: bool = True,
     ) -> Position:
         """With `patience`, it ends on the weights that did best by `metric`, or else by the loss."""
         settings, steps = self.settings, schedule.total_steps(len(training), self.settings)
         self._resume()
         if validation and not self.position.metrics:
             self._validate(validation, task_figures)
-        stopping = Stopping(settings.patience, metric) if settings.patience and validation else None
+        stopping = None
+        if settings.patience and validation and may_stop:
+            stopping = Stopping(settings.patience, metric)
         validations = 2 * settings.epochs if stopping and not settings.max_steps else 4
         validate_every = settings.validate_every or max(5, math.ceil(steps / max(4, validations)))
         saved = time.monotonic()
