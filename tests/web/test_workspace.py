@@ -48,7 +48,7 @@ def test_from_a_sheet_to_a_model_its_answers_a_study_and_an_export(
     with servers.process("ui", folder, "--model", base) as (_, served):
         page.goto(served["url"])
         train(page, referrals(tmp_path / "referrals.csv", 40))
-        for shown in ("Choose one of the labels", "1: empty answer", "6 kept apart", "Roughly"):
+        for shown in ("Choose one of the labels: A, B", "1: empty answer", "6 kept apart", "Roughly"):
             expect(page.locator("#plan")).to_contain_text(shown)
         assert page.locator("#plan").inner_text().count("empty answer") == 1
         command = shlex.split(page.locator("#command").text_content())

@@ -158,6 +158,7 @@ class RecipeSummary(Results):
     warnings: list[str] | None = optional()
     report: str | None = optional()
     answers_shown: int | None = optional()
-    # Of a dry run: the rows that belong to no split, and roughly how long all the stages would take here.
+    # Of a dry run: its labels or schema, the rows in no split, and roughly how long it would take here.
+    answer_form: str | None = optional()
     skipped: dict[str, int] | None = optional()
     expected_seconds: float | None = optional()

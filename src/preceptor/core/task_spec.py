@@ -84,13 +84,18 @@ class TaskSpec(Stored):
         """With less confidence than this, the answer is "unsure"."""
         return self.calibration.threshold(self.accuracy) if self.calibration and self.accuracy else 0
 
-    def statement(self) -> str:
+    def answer_form(self, most_labels: int) -> str | None:
+        """Its labels or its schema, for a person to check."""
         if self.labels:
-            more = ", …" if len(self.labels) > 8 else ""
-            return f"{self.name}, one of {len(self.labels)} ({', '.join(self.labels[:8])}{more})"
-        if self.json_schema is not None:
-            return f"{self.name}, of the form {schemas.sketch(self.json_schema, self.json_schema)[:300]}"
-        return str(self.name)
+            more = ", …" if len(self.labels) > most_labels else ""
+            return f"{', '.join(self.labels[:most_labels])}{more}"
+        return None if self.json_schema is None else schemas.sketch(self.json_schema, self.json_schema)[:300]
+
+    def statement(self) -> str:
+        form = self.answer_form(most_labels=8)
+        if self.labels:
+            return f"{self.name}, one of {len(self.labels)} ({form})"
+        return f"{self.name}, of the form {form}" if form else str(self.name)
 
     def public(self) -> Json:
         """What a client needs in order to use the model."""

@@ -33,6 +33,7 @@ class Plan:
     forecasts: dict[str, Forecast] = field(default_factory=dict)
     seconds: float | None = None
     warnings: list[str] = field(default_factory=list)
+    answer_form: str | None = None
 
 
 def plan(recipe: Recipe, model: str, data: RecipeData, dry: DryRun) -> Plan:
@@ -48,6 +49,7 @@ def plan(recipe: Recipe, model: str, data: RecipeData, dry: DryRun) -> Plan:
         dataset = _expected(stage, data) if stage.kind.reads == "records" else None
         if dataset and dataset.kind == Chat.kind:
             dataset = with_task(dataset, learning=True)
+            found.answer_form = dataset.task.answer_form(most_labels=40)
         with advising(stage):
             forecast = method.forecast(dataset, estimator) if dataset else estimator.of_unknown_data()
         found.forecasts[stage.name] = forecast

@@ -53,6 +53,7 @@ def run_recipe(recipe: Recipe, out: Path, dry: DryRun | None = None) -> RecipeSu
         found = plan(recipe, model, data, dry)
         summary.stages = [_described(stage, data, found.forecasts.get(stage.name)) for stage in recipe.stages]
         summary.warnings, summary.expected_seconds = found.warnings, found.seconds
+        summary.answer_form = found.answer_form
         summary.skipped = dict(sum((part.skipped for part in data.parts.values()), Counter[str]()))
         return summary
     find_model(model)

@@ -17,7 +17,12 @@ from preceptor.ui.workspace import SHEET_TYPES, UPLOADED, Workspace
 
 UPLOADS = "/upload"
 ROWS_SHOWN, CHARACTERS_SHOWN = 4, 160
-ENCODINGS = {"": "UTF-8", "cp1252": "Windows, Western", "utf-16": "UTF-16", "latin-1": "Latin-1"}
+ENCODINGS = {
+    "": "UTF-8",
+    "cp1252": "cp1252: Excel's plain CSV, in western languages",
+    "utf-16": "UTF-16: Excel's Unicode text",
+    "latin-1": "Latin-1",
+}
 
 
 @dataclass(frozen=True)
