@@ -88,6 +88,22 @@ def test_a_place_goes_but_not_a_state_a_department_or_an_eponym(kind):
     assert scrub(f"He lives in Old Dunwich {kept}", model) == f"He lives in [PLACE] {kept}"
 
 
+def test_the_organisation_that_a_person_is_of_goes_but_not_their_department():
+    people, others = Tagger("Okafor|Shah"), Tagger("Leeds|Cardiology|Framingham", "ORGANISATION")
+
+    def model(texts):
+        return [
+            sorted(a + b, key=lambda each: each.start)
+            for a, b in zip(people(texts), others(texts), strict=True)
+        ]
+
+    model.is_specialised = False
+    assert (
+        scrub("Mr Okafor of Leeds saw Dr Shah from Cardiology about the risk from Framingham.", model)
+        == "Mr [NAME] of [PLACE] saw Dr [NAME] from Cardiology about the risk from Framingham."
+    )
+
+
 @pytest.mark.parametrize(
     ("labels", "kinds"),
     [

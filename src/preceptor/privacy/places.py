@@ -38,6 +38,7 @@ _WHERE = re.compile(
 _NEAR = re.compile(
     r"(?i)(?:\b(?:in|from|to|near|under|of|with|by) (?:the |our )?|\[(?:PLACE|ADDRESS)],? (?:in )?)$"
 )
+_BELONGING = re.compile(r",? (?:of|from) ")
 _HOSPITAL = re.compile(r" (?:Hospital|Medical Cent(?:er|re))$")
 _SAINT = re.compile(r"(?:St|Saint|Mt|Mount|Ft|Fort)\b")
 _NAMED_AFTER = re.compile(
@@ -92,12 +93,19 @@ def formed_places(text: str) -> Iterator[Stretch]:
             yield found.span(1)
 
 
-def modelled_place(text: str, start: int, end: int, is_location: bool) -> Stretch | None:
-    """The place, if that is what a model's location or organisation is."""
+def modelled_place(
+    text: str, start: int, end: int, is_location: bool, person_end: int | None
+) -> Stretch | None:
+    """The place, if that is what a model's location or organisation is.
+
+    `person_end` is where the latest person's name ended. What they are "of" is their town or their employer.
+    """
     if not _is_particular(text, start, end):
         return None
     name = text[start:end]
     has_setting = is_where(text, start) or _FACILITY_AFTER.match(text, end) or _HAS_FACILITY.search(name)
+    if person_end is not None and _BELONGING.fullmatch(text, person_end, start) and not name.isupper():
+        return start, end
     is_near = _NEAR.search(text, max(0, start - 20), start)
     if is_location:
         is_acronym = name.isupper() and len(name) < 5

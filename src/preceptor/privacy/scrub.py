@@ -175,10 +175,12 @@ def _in_context(text: str, words: Sequence[Entity]) -> Iterator[Entity]:
             runs[-1].append(word)
         else:
             runs.append([word])
+    person_end = None
     for run in runs:
         for is_person, group in groupby(run, key=lambda word: word.kind == NAME):
             own = list(group)
             start, end = own[0].start, own[-1].end
+            is_location = any(word.kind == PLACE for word in own)
             is_opening = len(own) == 1 and _opens_sentence(text, start)
             if is_opening and (_is_doubtful(text[start:end], own[0].chance) or _is_common(text, start, end)):
                 continue
@@ -188,8 +190,10 @@ def _in_context(text: str, words: Sequence[Entity]) -> Iterator[Entity]:
                 ]
                 for span in names.joined(text, spans):
                     if span[1] - span[0] > 1 and not names.is_medical(text, *span):
-                        yield Entity(*names.with_neighbours(text, *span), NAME)
-            elif place := places.modelled_place(text, start, end, any(word.kind == PLACE for word in own)):
+                        person = Entity(*names.with_neighbours(text, *span), NAME)
+                        person_end = person.end
+                        yield person
+            elif place := places.modelled_place(text, start, end, is_location, person_end):
                 yield Entity(*place, PLACE)
             elif len(own) > 1 and names.is_foreign_name(text, start, end):
                 yield Entity(start, end, NAME)
