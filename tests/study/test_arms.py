@@ -102,3 +102,16 @@ def test_a_cut_off_answer_is_marked_and_never_taught(cli, server, tmp_path):
     found = cli("study", "pairs", tmp_path / "study", "--out", tmp_path / "pairs.jsonl")
     assert found["skipped"] == {"the preferred answer was cut off": 1}
     assert read_jsonl(tmp_path / "pairs.jsonl")[0]["rejected"][0]["content"] == "Take"
+
+
+def test_an_untrained_arm_is_told_the_job_that_the_run_learned(cli, base, server, tmp_path):
+    rows = [each.to_json() for each in tiny.chats(6).records]
+    train, test = (
+        tiny.write_jsonl(tmp_path / "a.jsonl", rows[:4]),
+        tiny.write_jsonl(tmp_path / "b.jsonl", rows[4:]),
+    )
+    cli("sft", train, "--model", base, "--system", "Be brief.", "--max-steps", 1, "--out", tmp_path / "run")
+    server.answer = lambda _: "Rest."
+    arms = ("--arm", tmp_path / "run", "--arm", server.url, "--max-new-tokens", 2)
+    cli("study", "create", test, *arms, "--out", tmp_path / "study")
+    assert {request["messages"][0]["content"] for request in server.requests} == {"Be brief."}

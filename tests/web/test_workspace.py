@@ -82,7 +82,7 @@ def test_from_a_sheet_to_a_model_its_answers_a_study_and_an_export(
         page.get_by_role("link", name="Make a blind study").click()
         page.get_by_label("Compare it with").select_option(label="The starting model")
         page.get_by_label("Questions, at most").fill("2")
-        expect(page.locator("#command")).to_contain_text("--system=Answer with one of these labels")
+        expect(page.locator("#command")).to_contain_text("--questions=2")
         page.get_by_role("button", name="Make the study").click()
         expect(page.get_by_label("A new rater's name")).to_be_visible()
         page.get_by_label("A new rater's name").fill("Ann")

@@ -9,7 +9,7 @@ from preceptor.core.files import Journal
 from preceptor.core.replies import Decoding, collect
 from preceptor.core.runs import claim
 from preceptor.data.load import load_data
-from preceptor.data.records import Chat, Dataset, counted
+from preceptor.data.records import Chat, Dataset, counted, system_of
 from preceptor.data.settings import DataSettings, Purpose
 from preceptor.data.splits import sample
 from preceptor.model.answer import open_model
@@ -44,6 +44,8 @@ def create_study(
         data, reading.model_copy(update={"kind": "chat"}), Purpose.TEST, seed=settings.seed, trained=trained
     )
     found = [open_arm(str(arm), dataset.of(Chat, "A study"), reading, settings) for arm in arms]
+    if system := _shared_instruction(dataset, found):
+        return create_study(data, arms, out, settings, reading.model_copy(update={"system": system}))
     usable, skipped = _usable(dataset, found)
     request = {
         "data": dataset.identity(),
@@ -63,6 +65,15 @@ def create_study(
                 )
             )
         return run.summary(StudyCreated).model_copy(update={"study": str(out)})
+
+
+def _shared_instruction(dataset: Dataset, arms: Sequence[Arm]) -> str | None:
+    """A run's system prompt, if the other arm is an untrained model that would not be told the job."""
+    if dataset.system is not None or any(system_of(chat.prompt) for chat in dataset.of(Chat, "A study")):
+        return None
+    models = [arm.model for arm in arms if arm.model]
+    has_untrained = any(model.history is None for model in models)
+    return next((model.system for model in models if model.system), None) if has_untrained else None
 
 
 def _usable(dataset: Dataset, arms: Sequence[Arm]) -> tuple[list[int], Counter[str]]:

@@ -19,7 +19,7 @@ from preceptor.ui.jobs import command_line
 from preceptor.ui.pages import page, redirect
 from preceptor.ui.sheets import ENCODINGS, flags
 from preceptor.ui.training import Source
-from preceptor.ui.workspace import ANSWERS, Workspace, final_run
+from preceptor.ui.workspace import ANSWERS, Workspace
 
 
 class Asked(Source):
@@ -63,9 +63,6 @@ def actions_router(workspace: Workspace) -> APIRouter:
         data = _test_rows(run) if not asked.file else None
         data, out = data or _chosen_sheet(workspace, asked), workspace.unused(f"{asked.name}-study")
         arms = [f"--arm={run.folder}", f"--arm={asked.against}"]
-        recipe, system = Contents.of(run).recipe, final_run(run).record.system
-        # Without the same instruction, the starting model would not know what is asked of it.
-        arms += [f"--system={system}"] if system and recipe and asked.against == recipe.model else []
         words = ["study", "create", data, *flags(asked.reading()), *arms, f"--questions={asked.questions}"]
         return Work(f"Making the study {out.name}", [*words, f"--out={out}"], out)
 
