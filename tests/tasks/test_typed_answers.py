@@ -57,6 +57,11 @@ def test_typed_json_is_taught_and_scored_as_the_clean_answer(typed):
     assert (item.totals, item.reference) == ((2, 2, 2), clean)
 
 
+def test_full_width_characters_make_no_new_label():
+    clean = ["Grade 1", "Grade 2"] * 6
+    assert taught([*clean, "Ｇｒａｄｅ　１"]) == taught([*clean, "Grade 1"])
+
+
 def test_a_models_own_answer_must_be_json():
     settled = with_task(data(["{'drug': 'aspirin'}"] * 3))
     assert settled.task.name == "json"

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 _WORD = re.compile(r"\w+")
+# The full-width ASCII that East Asian keyboards type. NFKC would also turn 10⁹ into 109.
+_NARROW = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 # Not after an initial, a short title such as "Dr." or "Sgt.", or one of the commonest abbreviations.
 _SENTENCE_END = re.compile(
     r"(?:(?<=[.!?])|(?<=[.!?][\"”'’)]))"
@@ -23,8 +25,8 @@ def words(text: str) -> list[str]:
 
 
 def folded(text: str) -> str:
-    """The same for two texts that differ only in case and spacing."""
-    return " ".join(text.casefold().split())
+    """The same for two texts that differ only in case, spacing and the width of their characters."""
+    return " ".join(text.translate(_NARROW).casefold().split())
 
 
 def is_punctuation(text: str) -> bool:
