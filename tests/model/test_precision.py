@@ -78,9 +78,15 @@ def test_in_int8_an_outsized_input_harms_neither_the_others_nor_another_token():
     torch.testing.assert_close(product(inputs[:1]), product(inputs)[:1], rtol=0, atol=1e-4)
 
 
-def test_without_its_instructions_a_cpu_keeps_to_fp32_and_plain_layers(base, monkeypatch):
+@pytest.mark.parametrize("is_capped", [False, True])
+def test_without_its_instructions_a_cpu_keeps_to_fp32_and_plain_layers(base, monkeypatch, is_capped):
     monkeypatch.setattr(hardware, "LEAST_WIDTH_FOR_BF16", 1)
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True})
+    features = {"avx2": True, "avx512_bf16": is_capped, "avx512_vnni": is_capped}
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: features)
+    if is_capped:
+        # oneDNN reads the variable once, so let it do that now and spare the other tests.
+        torch.ones(64, 64, dtype=torch.bfloat16) @ torch.ones(64, 64, dtype=torch.bfloat16)
+        monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "avx2")
     for precision in ("auto", "int8"):
         model = load_model(find_model(base, False, precision), frozen=True)
         assert model.dtype == torch.float32

@@ -1,5 +1,6 @@
 """What differs from one kind of device to another."""
 
+import os
 import re
 import warnings
 from functools import cache
@@ -21,15 +22,20 @@ def is_cpu(device: torch.device) -> bool:
     return kind(device) == "cpu"
 
 
+def cpu_has(*features: str) -> bool:
+    """Whether products may use any of these instructions, all of which are newer than AVX2."""
+    if os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() == "AVX2":
+        return False
+    return any(map(torch.cpu.get_capabilities().get, features))
+
+
 def cpu_has_bf16() -> bool:
-    features = torch.cpu.get_capabilities()
-    return any(features.get(feature) for feature in ("avx512_bf16", "amx_bf16"))
+    return cpu_has("avx512_bf16", "amx_bf16")
 
 
 def cpu_has_int8() -> bool:
     """Without these instructions, sums of 8-bit products overflow."""
-    features = torch.cpu.get_capabilities()
-    return any(features.get(feature) for feature in ("avx512_vnni", "avx_vnni"))
+    return cpu_has("avx512_vnni", "avx_vnni")
 
 
 def has_flash_attention(heads: torch.Tensor) -> bool:

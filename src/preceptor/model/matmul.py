@@ -36,8 +36,7 @@ def is_amd() -> bool:
 
 @cache
 def prefers_onednn() -> bool:
-    has_avx512 = torch.cpu.get_capabilities().get("avx512_f", False)
-    return is_amd() and has_avx512 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+    return is_amd() and devices.cpu_has("avx512_f") and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
 
 def product(left: Tensor, right: Tensor, plus: Tensor | None = None) -> Tensor:
