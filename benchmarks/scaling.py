@@ -4,6 +4,7 @@ python benchmarks/scaling.py
 """
 
 import csv
+import os
 import random
 import tempfile
 import time
@@ -72,6 +73,9 @@ def work(folder: Path, rows: int) -> dict[str, Callable[[], object]]:
 
 
 def main() -> None:
+    # With no model to be had, `score` leaves out what the fact checker's models would read.
+    no_models = tempfile.TemporaryDirectory()
+    os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=no_models.name)
     seconds: dict[str, list[float]] = {}
     for rows in (100, 10_000, 100_000):
         with tempfile.TemporaryDirectory() as folder:
