@@ -16,6 +16,7 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
+from preceptor import __version__
 from preceptor.core.errors import UsageError
 from preceptor.core.files import PARTIAL, Json, read_json, write_json, write_new
 from preceptor.core.run_record import RunRecord
@@ -31,7 +32,7 @@ LOCK_FILE = ".lock"
 WORK_FOLDER = "unfinished"
 # `is_in_use` holds the lock for a moment.
 SECONDS_FOR_LOCK = 0.2
-LIBRARIES = ("preceptor", "torch", "transformers", "peft", "accelerate", "bitsandbytes")
+LIBRARIES = ("torch", "transformers", "peft", "accelerate", "bitsandbytes")
 
 
 SummaryT = TypeVar("SummaryT", bound=Stored)
@@ -112,7 +113,7 @@ def claim(folder: Path, command: str, request: Json, shown_as: Path | None = Non
         run = open_run(folder) if is_run(folder) else None
         # A run that failed before it did any work should not stand in the way of the corrected command.
         if run is None or not (run.finished or _contents(folder) - {RUN_FILE}):
-            libraries = {library: version(library) for library in LIBRARIES}
+            libraries = {"preceptor": __version__, **{library: version(library) for library in LIBRARIES}}
             record = RunRecord(
                 format=FORMAT,
                 command=command,
