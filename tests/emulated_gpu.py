@@ -4,6 +4,7 @@ It shows faults of logic and of number formats. It cannot show a kernel's, or a 
 """
 
 import inspect
+import os
 import re
 import warnings
 from contextlib import contextmanager
@@ -29,6 +30,23 @@ def emulated(kind="cuda", dtype=torch.bfloat16):
         patch.object(devices, "card_has_flash_attention", lambda _: dtype == torch.bfloat16),
         patch.object(packed_row, "varlen_attn", flash_attention),
         cuda_autocast_rules(),
+    ):
+        yield
+
+
+@contextmanager
+def on_gpu(kind="cuda", dtype=torch.bfloat16):
+    """The real card where there is one, and otherwise the emulation."""
+    if kind != "cuda" or not torch.cuda.is_available():
+        with emulated(kind, dtype):
+            yield
+        return
+    # A card without bf16 has no FlashAttention either.
+    has_flash = dtype == torch.bfloat16 and devices.card_has_flash_attention(torch.device("cuda"))
+    with (
+        patch.dict(os.environ, PRECEPTOR_DEVICE="cuda"),
+        patch.object(Hardware, "dtype", lambda *_: dtype),
+        patch.object(devices, "card_has_flash_attention", lambda _: has_flash),
     ):
         yield
 

@@ -3,7 +3,7 @@
 import pytest
 import tiny
 import torch
-from emulated_gpu import emulated
+from emulated_gpu import on_gpu
 
 from preceptor import TrainSettings, sft
 from preceptor.core.files import read_json, read_jsonl
@@ -12,7 +12,7 @@ from preceptor.model.score import Scorer
 
 
 def is_fast_in_bf16(folder):
-    with emulated():
+    with on_gpu():
         return tiny.load(folder).scorer.fast
 
 
@@ -62,7 +62,7 @@ def test_a_fault_in_a_backward_pass_means_the_plain_pass(
     base, function, backward, full, tmp_path, monkeypatch
 ):
     def trained(run):
-        with emulated():
+        with on_gpu():
             sft(tiny.chats(), base, run, TrainSettings(max_steps=3, lr=1e-3, validation=0, full=full))
         return read_json(run / "run.json")["fast_path"], [
             line["grad_norm"] for line in read_jsonl(run / "metrics.jsonl")

@@ -1,4 +1,4 @@
-"""Every command that trains or generates, through a GPU's branches and under CUDA's rules for autocast."""
+"""Every command that trains or generates, on a CUDA card or, without one, through its emulation."""
 
 import io
 import weakref
@@ -9,7 +9,7 @@ import servers
 import tiny
 import torch
 import transformers
-from emulated_gpu import cuda_autocast_rules, emulated
+from emulated_gpu import cuda_autocast_rules, on_gpu
 from safetensors.torch import load_file, save_file
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -80,7 +80,7 @@ def test_training_follows_fp32_on_the_fast_path(cli, models, data, command, flag
     options = f"--max-steps 3 --lr 1e-3 {flags}".split()
     arguments = [command, data[command], "--model", models("qwen3"), *options]
     cli(*arguments, "--out", tmp_path / "cpu")
-    with emulated(*DEVICES[device]):
+    with on_gpu(*DEVICES[device]):
         cli(*arguments, "--out", tmp_path / "gpu")
     record = read_json(tmp_path / "gpu/run.json")
     assert (record["fast_path"], f"torch.{record['dtype']}") == (True, str(DEVICES[device][1]))
@@ -99,7 +99,7 @@ def test_each_family_trains_with_recomputed_activations(
     cli(*arguments, "--out", tmp_path / "cpu")
     monkeypatch.setattr(Footprint, "plan", lambda *_: Plan(64, 1, recompute=True, peak=0))
     for device in ("cuda", "mps"):
-        with emulated(device):
+        with on_gpu(device):
             cli(*arguments, "--out", tmp_path / device)
         assert read_json(tmp_path / device / "run.json")["fast_path"] == (family not in tiny.PLAIN)
         assert losses(tmp_path / device) == pytest.approx(losses(tmp_path / "cpu"), rel=0.03)
@@ -113,7 +113,7 @@ def test_a_recipe_and_every_command_that_uses_its_model(cli, base, device, tmp_p
         tmp_path / "exam.jsonl", [{"question": "Safe?", "options": ["x", "y"], "answer": "A"}]
     )
     short = ["--max-new-tokens", 6]
-    with emulated(*DEVICES[device]):
+    with on_gpu(*DEVICES[device]):
         changes = "sft.max_steps=40 sft.lr=0.01 pairs.model=base pairs.max_new_tokens=6 eval.max_new_tokens=6"
         flags = [f"--set={change}" for change in changes.split()]
         cli("run", "tune", "--data", chats, "--model", base, "--out", run, *flags)
@@ -153,7 +153,7 @@ def test_autocast_keeps_no_copy_of_the_weights_between_layers(base):
                 most.append(sum(copy() is not None for copy in copies))
             return result
 
-    with emulated():
+    with on_gpu():
         scorer = tiny.load(base, all_trainable=True).scorer
         with torch.no_grad(), Watch():
             scorer(tiny.random_spans()[:1])
@@ -166,7 +166,7 @@ def test_precision_is_recorded_and_int8_does_not_train(cli, base, data, tmp_path
     cli(*arguments, "--precision", "bf16")
     assert read_json(tmp_path / "run.json")["dtype"] == "bfloat16"
     assert "precision" in cli(*arguments, code=2)["error"]
-    with emulated():
+    with on_gpu():
         scored = cli("eval", data["pretrain"], "--model", base, "--precision", "fp32")
     assert scored["results"][0]["protocol"]["dtype"] == "float32"
 
@@ -177,7 +177,7 @@ def test_a_model_that_overflows_in_fp16_runs_in_fp32(base, tmp_path):
     weights = {name: weight.clone() for name, weight in load_file(tmp_path / "model.safetensors").items()}
     weights["model.layers.0.mlp.down_proj.weight"] *= 3e4
     save_file(weights, tmp_path / "model.safetensors", metadata={"format": "pt"})
-    with emulated(dtype=torch.float16):
+    with on_gpu(dtype=torch.float16):
         assert (tiny.load(base).dtype, tiny.load(tmp_path).dtype) == (torch.float16, torch.float32)
 
 
