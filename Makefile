@@ -20,10 +20,8 @@ lint: .venv/.installed-dev
 reference: .venv/.installed
 	$(BIN)/python -m preceptor.cli.reference > docs/commands.md
 
-# torch goes in first, so that the tested release is the one that the other packages find.
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet torch==2.13.0
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 

@@ -116,7 +116,7 @@ def measured(*command: object) -> tuple[float, float]:
                 peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
             )
             process.wait(0.25)
-        except (psutil.TimeoutExpired, psutil.NoSuchProcess):
+        except psutil.TimeoutExpired, psutil.NoSuchProcess:
             continue
     assert not process.returncode, command
     return time.perf_counter() - started, peak / 2**30

@@ -65,7 +65,7 @@ def urgent_sentences() -> dict[str, bool]:
 
 
 def fitted(features: np.ndarray, labels: list, scale: np.ndarray) -> heads.Head:
-    model, mean = LogisticRegression(C=0.3, max_iter=5000), features.mean(0)
+    model, mean = LogisticRegression(alpha=1 / 0.3, max_iter=5000), features.mean(0)
     model.fit((features - mean) * scale, labels)
     weights = model.coef_ * scale
     classes = [str(each) for each in model.classes_[-len(weights) :]]

@@ -17,6 +17,8 @@ from hypothesis import settings
 # The equalities in these tests are stated for fp32, and no test may need the network.
 os.environ["PRECEPTOR_DEVICE"] = "cpu"
 os.environ["HF_HUB_OFFLINE"] = "1"
+# Tiny matrices are slower on several threads, and far slower while another test has a core.
+os.environ["OMP_NUM_THREADS"] = "1"
 # Nor may one pass only because a model happens to have been downloaded on this machine.
 EMPTY_HUB = tempfile.TemporaryDirectory()
 os.environ["XDG_DATA_HOME"] = os.environ["HF_HOME"] = os.environ["HF_HUB_CACHE"] = EMPTY_HUB.name
@@ -28,10 +30,7 @@ settings.load_profile("seeded")
 def models(tmp_path_factory):
     """The folder of a tiny model of any architecture, made once."""
     import tiny
-    import torch
 
-    # Tiny matrices are slower on several threads.
-    torch.set_num_threads(1)
     # Loading a model collects garbage, which would otherwise go through every imported library each time.
     gc.freeze()
 

@@ -1,12 +1,12 @@
 import gzip
 import json
 import zipfile
+from compression import zstd
 
 import pyarrow
 import pyarrow.parquet
 import pytest
 import tiny
-import zstandard
 
 from preceptor.data.load import load_data
 from preceptor.data.read import parts
@@ -62,7 +62,7 @@ def test_a_count_and_a_dose_survive_every_format(curate, tmp_path):
         "b.md": f"# Mark down\r\n{COUNT}".encode().decode("latin-1").encode(),
         "c.jsonl": line("lines"),
         "d.jsonl.gz": gzip.compress(line("gzip")),
-        "e.jsonl.zst": zstandard.compress(line("zstd")),
+        "e.jsonl.zst": zstd.compress(line("zstd")),
         "f.xml.gz": gzip.compress(PUBMED.encode()),
         "g.nxml": JATS.encode(),
         "h.html": PAGE.encode(),

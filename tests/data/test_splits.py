@@ -10,7 +10,7 @@ from preceptor.data.splits import hold_out, sample, split, unrelated
 
 def chat(id, *turns, group=None):
     roles = ["user", "assistant"] * len(turns)
-    return Chat(id=str(id), group=group, messages=tuple(map(message, roles, turns)))
+    return Chat(id=str(id), group=group, messages=tuple(map(message, roles, turns, strict=False)))
 
 
 @given(st.lists(st.tuples(*[st.integers(0, 150)] * 3), min_size=12, max_size=40), st.integers(0, 9))

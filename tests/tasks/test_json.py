@@ -66,7 +66,9 @@ def test_the_figures_equal_scikit_learns(pairs):
         classes.transform(truth), classes.transform(predicted), average="micro"
     )
     assert [found[f"field_{name}"] for name in ("precision", "recall", "f1")] == pytest.approx(expected[:3])
-    assert found["exact_match"] == pytest.approx(sum(map(set.__eq__, truth, predicted)) / len(pairs))
+    assert found["exact_match"] == pytest.approx(
+        sum(map(set.__eq__, truth, predicted, strict=True)) / len(pairs)
+    )
 
 
 @given(VALUES, st.randoms())

@@ -72,7 +72,9 @@ def test_the_figures_equal_scikit_learns(pairs):
     assert [row[:-1] for row in detail.confusion] == metrics.confusion_matrix(
         truth, predicted, labels=names
     ).tolist()
-    expected = metrics.precision_recall_fscore_support(truth, predicted, labels=names, zero_division=np.nan)
+    expected = metrics.precision_recall_fscore_support(
+        truth, predicted, labels=names, average=None, zero_division=np.nan
+    )
     ours = [
         [
             own.precision.value if own.precision else np.nan,

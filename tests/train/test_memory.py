@@ -2,7 +2,7 @@ import pytest
 import tiny
 import torch
 import transformers
-from gpu import LLAMA_8B
+from random_models import LLAMA_8B
 
 from preceptor import TrainSettings
 from preceptor.model import hardware, main_memory

@@ -13,6 +13,8 @@ from safetensors.torch import load_file
 
 from preceptor.core.files import read_json, read_jsonl
 
+pytestmark = pytest.mark.xdist_group("processes")
+
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory, base):

@@ -55,7 +55,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _deliver(outcome: "Outcome", as_json: bool) -> None:
+def _deliver(outcome: Outcome, as_json: bool) -> None:
     try:
         if as_json:
             print(json.dumps(outcome.summary))
@@ -71,7 +71,7 @@ def _deliver(outcome: "Outcome", as_json: bool) -> None:
             raise
 
 
-def _dispatch(tokens: list[str]) -> "Outcome | None":
+def _dispatch(tokens: list[str]) -> Outcome | None:
     try:
         command, bound, _ = new_app().parse_args(tokens, exit_on_error=False, print_error=False)
     except CycloptsError as error:

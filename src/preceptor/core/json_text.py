@@ -38,7 +38,7 @@ def parse(text: str, strict: bool = True) -> Any:
     try:
         value = json.loads(text, parse_float=Decimal, parse_constant=_refuse, strict=strict)
         dump(value).encode()
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return value
 

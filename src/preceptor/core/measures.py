@@ -24,7 +24,7 @@ class Measure:
     def value(self) -> float:
         return float(self.combine(self.columns.sum(axis=0)))
 
-    def only(self, kept: Sequence[bool]) -> "Measure":
+    def only(self, kept: Sequence[bool]) -> Measure:
         return replace(self, columns=self.columns[np.array(kept)])
 
 

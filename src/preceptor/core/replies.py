@@ -89,7 +89,7 @@ class Decoding:
     @classmethod
     def of(
         cls, settings: GenerationSettings, references: Sequence[str | None] = (), task: TaskSpec | None = None
-    ) -> "Decoding":
+    ) -> Decoding:
         # Counting characters gives every model the same allowance. A token averages four of them.
         longest = max((len(reference) for reference in references if reference), default=None)
         enough = 512 if longest is None else min(max(longest // 3, 128), 2048)
@@ -98,17 +98,17 @@ class Decoding:
             enough = min(max(max(task.longest_answer, longest or 0) * 2 // 3, 128), 4096)
         return cls.within(settings, enough).following(task)
 
-    def following(self, task: TaskSpec | None) -> "Decoding":
+    def following(self, task: TaskSpec | None) -> Decoding:
         return replace(self, task=task, thinking=False) if task and task.is_constrained else self
 
     @classmethod
-    def within(cls, settings: GenerationSettings, enough: int) -> "Decoding":
+    def within(cls, settings: GenerationSettings, enough: int) -> Decoding:
         """`enough` is for the answer alone. A limit that the user sets holds for its reasoning too."""
         if settings.max_new_tokens:
             return cls(settings.max_new_tokens, settings.temperature, settings.seed)
         return cls(enough, settings.temperature, settings.seed, reasoning_tokens=REASONING_TOKENS)
 
-    def for_prompt(self, prompt: object) -> "Decoding":
+    def for_prompt(self, prompt: object) -> Decoding:
         if not isinstance(prompt, Sample):
             return self
         # The first is the answer that the model really gives, and a loop seldom shows in any other.

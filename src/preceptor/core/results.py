@@ -160,7 +160,7 @@ class Results(Stored):
     def benchmarks(self) -> list[str]:
         return list(dict.fromkeys(detail.benchmark for detail in self.details))
 
-    def add(self, other: "Results") -> None:
+    def add(self, other: Results) -> None:
         self.results += other.results
         self.comparisons += other.comparisons
         self.baselines += other.baselines
@@ -169,7 +169,7 @@ class Results(Stored):
     def rows(self) -> list[Result | Comparison | Detail]:
         return [*self.results, *self.comparisons, *self.baselines, *self.details]
 
-    def on(self, benchmark: str) -> "Results":
+    def on(self, benchmark: str) -> Results:
         return Results(
             results=[row for row in self.results if row.benchmark == benchmark],
             comparisons=[row for row in self.comparisons if row.benchmark == benchmark],

@@ -33,14 +33,14 @@ class Ancestor(Stored):
     # Everything that decides the result: settings, and digests of the data and the model.
     request: Json
     finished: str | None
-    parent: "Ancestor | None" = None
+    parent: Ancestor | None = None
     data: DataRecord | None = None
 
     @property
     def settings(self) -> Json:
         return dict(self.request.get("settings", {}))
 
-    def line(self) -> list["Ancestor"]:
+    def line(self) -> list[Ancestor]:
         """From the first run to this one."""
         return [*(self.parent.line() if self.parent else ()), self]
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
@@ -35,9 +34,6 @@ SECONDS_FOR_LOCK = 0.2
 LIBRARIES = ("torch", "transformers", "peft", "accelerate", "bitsandbytes")
 
 
-SummaryT = TypeVar("SummaryT", bound=Stored)
-
-
 @dataclass
 class Run:
     """A folder and its `run.json`."""
@@ -54,7 +50,7 @@ class Run:
         """Holds checkpoints and partial results until the run finishes."""
         return self.folder / WORK_FOLDER
 
-    def summary(self, kind: type[SummaryT]) -> SummaryT:
+    def summary[SummaryT: Stored](self, kind: type[SummaryT]) -> SummaryT:
         try:
             return kind.parse(self.record.summary or {})
         except ValidationError:
@@ -149,7 +145,7 @@ def locked(folder: Path, shown_as: Path) -> Iterator[None]:
     try:
         lock = FileLock(folder / LOCK_FILE).acquire(timeout=SECONDS_FOR_LOCK)
     # An export removes its folder of work when it ends, even while another waits there.
-    except (Timeout, FileNotFoundError):
+    except Timeout, FileNotFoundError:
         raise UsageError(
             f"Another command is writing to {shown_as}. Wait, or choose another --out."
         ) from None

@@ -54,7 +54,7 @@ class TestItems:
         places = np.repeat(ends - lengths.cumsum(), lengths) + np.arange(lengths.sum())
         owners, counts = np.unique(self._owners[places], return_counts=True)
         for piece in map(self._pieces.__getitem__, owners[counts >= self._needed[owners]]):
-            share = np.isin(piece.grams, grams).mean()
+            share = float(np.isin(piece.grams, grams).mean())
             with_answers = len(piece.answers) > 0 and np.isin(piece.answers, hashes).mean() >= SHARE
             if piece.words >= LONG_PASSAGE or with_answers:
                 matched = share >= SHARE

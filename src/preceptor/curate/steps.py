@@ -182,7 +182,7 @@ class FindDuplicates(Step):
                 )
         signatures = np.concatenate(own)
         signatures = signatures[np.lexsort((signatures["offset"], signatures["task"]))]
-        places = signatures[["task", "offset"]]
+        places: Any = signatures[["task", "offset"]]
 
         @lru_cache(maxsize=64)
         def text_at(index: int) -> str:

@@ -60,7 +60,7 @@ def _stated_subsets(card: Path, files: list[str]) -> dict[str, Splits]:
                 for file in fnmatch.filter(files, pattern.replace("**/", "*").removeprefix("./")):
                     own = split_called(split) or split_of_file(f"{split}.csv") or split if split else None
                     subsets[str(config["config_name"])][file] = own or split_of_file(file)
-    except (yaml.YAMLError, LookupError, TypeError, AttributeError, ValueError):
+    except yaml.YAMLError, LookupError, TypeError, AttributeError, ValueError:
         return {}
     return subsets
 

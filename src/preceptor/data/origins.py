@@ -31,7 +31,7 @@ class Origin:
     @classmethod
     def of(
         cls, data: str | Path, reading: DataSettings, sha256: str | None = None, documents: bool = False
-    ) -> "Origin":
+    ) -> Origin:
         columns = reading.model_dump(
             include=set(DataSettings.model_fields) - {"limit", *OF_THE_TASK}, exclude_none=True
         )
@@ -42,7 +42,7 @@ class Origin:
         return cls(str(path.resolve()), f":{split}" if split else "", columns, documents, sha256=sha256)
 
     @classmethod
-    def stored(cls, entry: Json, run_folder: Path) -> "Origin":
+    def stored(cls, entry: Json, run_folder: Path) -> Origin:
         """Data that moved together with its run is found there."""
         fields = {key: value for key, value in entry.items() if key != "relative"}
         origin = cls(**{**fields, "marks": tuple(entry.get("marks", ()))})
@@ -51,7 +51,7 @@ class Origin:
         beside = replace(origin, location=str((run_folder.resolve() / entry["relative"]).resolve()))
         return beside if beside.candidates() and not origin.is_nearer_than(beside) else origin
 
-    def is_nearer_than(self, other: "Origin") -> bool:
+    def is_nearer_than(self, other: Origin) -> bool:
         """Whether only this one leads to a file that is unchanged."""
         return self.location != other.location and self._finds_unchanged() and not other._finds_unchanged()
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, ClassVar, Self, TypedDict, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Self, TypedDict
 
 from preceptor.core.errors import UsageError
 from preceptor.core.files import Json, digest
@@ -142,9 +142,6 @@ class Choice(Record):
         return {**super().to_json(), "answer": self.answer}
 
 
-R = TypeVar("R", bound=Record)
-
-
 class Skip(Exception):
     """Leaves one row out. It is counted under its `reason`, and a `warning` is shown once."""
 
@@ -163,7 +160,7 @@ class Dataset:
     reading: str = ""
     # The system prompt that the user gave, which overrides a record's and a run's own.
     system: str | None = None
-    origins: Sequence["Origin"] = ()
+    origins: Sequence[Origin] = ()
     warnings: Sequence[str] = ()
     # At first only what the user said of the task, and the columns that were read.
     task: TaskSpec = field(default_factory=TaskSpec)
@@ -176,7 +173,7 @@ class Dataset:
     def kind(self) -> str:
         return self.records[0].kind
 
-    def of(self, kind: type[R], needed_by: str) -> list[R]:
+    def of[R: Record](self, kind: type[R], needed_by: str) -> list[R]:
         if self.kind != kind.kind:
             raise UsageError(
                 f"{needed_by} needs {kind.kind} records, but {self.name} holds {self.kind} records. "

@@ -36,7 +36,7 @@ class Purpose(Enum):
 def _codec(name: str) -> str:
     try:
         "a".encode(name)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise ValueError(f"there is no encoding '{name[:40]}'; try cp1252, latin-1 or utf-16") from None
     return codecs.lookup(name).name.removesuffix("-sig")
 

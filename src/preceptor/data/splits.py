@@ -7,10 +7,10 @@ from preceptor.core.errors import UsageError
 from preceptor.core.files import digest
 from preceptor.core.text import words
 from preceptor.data.groups import group_key
-from preceptor.data.records import Chat, Choice, Preference, R, Record, Text
+from preceptor.data.records import Chat, Choice, Preference, Record, Text
 
 
-def sample(records: Sequence[R], limit: int | None, seed: int) -> list[R]:
+def sample[R: Record](records: Sequence[R], limit: int | None, seed: int) -> list[R]:
     """At most `limit` records, in their own order. A larger limit only adds to a smaller one's sample."""
     if limit is None or limit >= len(records):
         return list(records)
@@ -18,7 +18,7 @@ def sample(records: Sequence[R], limit: int | None, seed: int) -> list[R]:
     return [records[index] for index in sorted(drawn[:limit])]
 
 
-def split(
+def split[R: Record](
     records: Sequence[R],
     sizes: Mapping[str, float | None],
     seed: int,
@@ -131,7 +131,7 @@ def rows_for(size: float, total: int) -> int:
     return max(1, round(size * total)) if 0 < size < 1 else int(size)
 
 
-def unrelated(records: Sequence[R], others: Sequence[Record]) -> list[R]:
+def unrelated[R: Record](records: Sequence[R], others: Sequence[Record]) -> list[R]:
     """The records that share no question or group with `others`."""
     asked = [_texts(other) for other in others]
     questions, openings = {own[-1] for own in asked} - {""}, {text for own in asked for text in own} - {""}

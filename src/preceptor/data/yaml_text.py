@@ -45,7 +45,7 @@ def read_yaml(path: Path, max_kilobytes: int) -> list[Any]:
             f"{path}, line {line}: not valid YAML ({error.problem}). "
             "Indent with spaces, and put quotes around text that holds a colon."
         ) from None
-    except (yaml.YAMLError, RecursionError, ValueError):
+    except yaml.YAMLError, RecursionError, ValueError:
         raise UsageError(
             f"{path} is not valid YAML: it holds control characters or is nested too deeply."
         ) from None

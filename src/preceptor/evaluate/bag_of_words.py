@@ -24,7 +24,7 @@ def predicted(texts: Sequence[str], labels: Sequence[str], asked: Sequence[str])
         sublinear_tf=True,
         max_features=MOST_FEATURES,
     )
-    model = LogisticRegression(C=30, class_weight="balanced", max_iter=1000)
+    model = LogisticRegression(alpha=1 / 30, class_weight="balanced", max_iter=1000)
     model.fit(words.fit_transform(texts), labels)
     return list(map(str, model.predict(words.transform(asked))))
 

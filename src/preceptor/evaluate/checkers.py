@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from preceptor.core.errors import UsageError
 from preceptor.core.files import Journal, digest
@@ -24,7 +23,6 @@ from preceptor.model.source import find_model
 log = logging.getLogger(__name__)
 # Enough to fill batches, and few enough that an interruption loses little.
 ITEMS_AT_ONCE = 50
-T = TypeVar("T")
 
 
 class Checkers:
@@ -133,7 +131,7 @@ class Checkers:
 
         return self._open(named, DEFAULT_JUDGE, opened)
 
-    def _open(self, named: str | None, default: str, opened: Callable[[str], T]) -> T | None:
+    def _open[T](self, named: str | None, default: str, opened: Callable[[str], T]) -> T | None:
         """A model that the user named must load. Without a default one, the run goes on."""
         if named:
             return opened(named)

@@ -27,7 +27,7 @@ class Chooser:
     decoding: Decoding
 
     @classmethod
-    def open(cls, source: ModelSource, settings: GenerationSettings) -> "Chooser":
+    def open(cls, source: ModelSource, settings: GenerationSettings) -> Chooser:
         decoding = Decoding(settings.max_new_tokens or REPLY_TOKENS, settings.temperature, settings.seed)
         return cls(open_model(source, settings, system=""), source.label, decoding)
 

@@ -231,7 +231,9 @@ def _run_task(task: Task[Any], model: AnyModel, journal: Journal, label: str) ->
     protocol |= own
     if isinstance(model, RemoteModel):
         protocol |= model.overruled()
-    return protocol | _data_protocol(task.dataset), list(map(_labelled, items, task.dataset.records))
+    return protocol | _data_protocol(task.dataset), list(
+        map(_labelled, items, task.dataset.records, strict=True)
+    )
 
 
 def _note_contamination(

@@ -29,7 +29,7 @@ class EvalLog:
     def metrics(self) -> list[Metric[Any]]:
         return [metric for metric in METRICS if self.task.name in metric.tasks]
 
-    def without_filtered(self, *others: "EvalLog") -> "EvalLog":
+    def without_filtered(self, *others: EvalLog) -> EvalLog:
         """Without the items whose reply a server withheld, here or in the `others`."""
         rows = zip(self.items, *(other.items for other in others), strict=True)
         return replace(self, items=[row[0] for row in rows if not any(item.is_filtered for item in row)])

@@ -88,7 +88,7 @@ class PromptedReader(Reader):
             if chosen.prediction is None or chosen.truncated:
                 yield index, None
             elif chosen.log_probs:
-                chances = np.exp(chosen.log_probs - np.logaddexp.reduce(chosen.log_probs))
+                chances = np.exp(np.array(chosen.log_probs) - np.logaddexp.reduce(chosen.log_probs))
                 yield index, Reading(*chances[:2].tolist())
             else:
                 yield index, Reading(float(chosen.prediction == 0), float(chosen.prediction == 1))

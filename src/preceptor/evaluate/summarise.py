@@ -109,7 +109,7 @@ def _comparisons(a: EvalLog, b: EvalLog) -> Iterator[Comparison]:
         if name not in theirs or metric.better is None or set(metric.needs_same) & set(mismatch):
             continue
         other = theirs[name][1]
-        both = Figure(figure.measure, list(map(min, figure.applies, other.applies)))
+        both = Figure(figure.measure, list(map(min, figure.applies, other.applies, strict=True)))
         if any(both.applies):
             found = paired_difference(
                 figure.measure.only(both.applies), other.measure.only(both.applies), _groups(a, both)

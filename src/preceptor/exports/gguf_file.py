@@ -30,7 +30,7 @@ class GgufPlan:
     context_length: int
 
     @classmethod
-    def of(cls, config: Any, renderer: Renderer, type: str) -> "GgufPlan":
+    def of(cls, config: Any, renderer: Renderer, type: str) -> GgufPlan:
         config = config.get_text_config()
         try:
             if config.model_type not in FAMILIES:

@@ -45,7 +45,7 @@ class Vocabulary:
     first_space: str = ""
 
     @classmethod
-    def of(cls, renderer: Renderer) -> "Vocabulary":
+    def of(cls, renderer: Renderer) -> Vocabulary:
         backend = renderer.tokenizer.backend_tokenizer
         stated = json.loads(backend.to_str())
         if stated["model"]["type"] != "BPE":

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from preceptor.core.errors import UsageError
 from preceptor.core.files import Journal, Json, as_jsonl
@@ -20,7 +20,7 @@ from preceptor.model.source import ModelSource, find_model
 if TYPE_CHECKING:
     from preceptor.model.loading import Model
 
-AnyModel: TypeAlias = "Model | RemoteModel"
+type AnyModel = Model | RemoteModel
 
 
 class NothingToWrite(UsageError):

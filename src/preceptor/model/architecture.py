@@ -98,7 +98,7 @@ class Size:
     experts_per_token: int
 
     @classmethod
-    def of(cls, config: Any) -> "Size":
+    def of(cls, config: Any) -> Size:
         text = config.get_text_config()
         layers = list(text.per_layer_config) if text.is_heterogeneous else [text] * text.num_hidden_layers
         heads, queries, keys, inners = zip(*map(_layer_widths, layers), strict=True)

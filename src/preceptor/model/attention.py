@@ -26,7 +26,7 @@ class Layer:
     sinks: Tensor | None = None
 
     @classmethod
-    def of(cls, module: torch.nn.Module, options: dict[str, Any]) -> "Layer":
+    def of(cls, module: torch.nn.Module, options: dict[str, Any]) -> Layer:
         """From what transformers hands to an attention function."""
         scale, window, softcap = (options.get(name) for name in ("scaling", "sliding_window", "softcap"))
         sinks = options.get("s_aux")

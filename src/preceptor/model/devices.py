@@ -64,6 +64,6 @@ def require_kernels() -> None:
     too_old = card < min(own for _, own in built)
     raise UsageError(
         f"{torch.cuda.get_device_name()} (compute capability {major}.{minor}) is too "
-        f"{'old' if too_old else 'new'} for torch {torch.__version__}: install torch's build for "
-        f"{'CUDA 12.6 (cu126)' if too_old else 'the latest CUDA'}, or set PRECEPTOR_DEVICE=cpu."
+        f"{'old' if too_old else 'new'} for torch {torch.__version__}: install torch "
+        f"{'2.14 for CUDA 12.6 (cu126)' if too_old else 'for the latest CUDA'}, or set PRECEPTOR_DEVICE=cpu."
     )

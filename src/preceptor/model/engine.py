@@ -51,7 +51,7 @@ class Token:
     text: str
     # Nothing predicts a text's first token.
     log_prob: float | None
-    alternatives: Sequence["Token"] = ()
+    alternatives: Sequence[Token] = ()
 
 
 @dataclass(frozen=True)
@@ -245,7 +245,7 @@ class Engine:
         if prefix[1:]:
             measure = partial(rank, alternatives=request.generation.alternatives)
             ranks = as_ranked(self.model.scorer([Span(prefix[:1], prefix[1:])], measure=measure))
-            tokens += map(self._token, prefix, prefix[1:], ranks)
+            tokens += map(self._token, prefix[:-1], prefix[1:], ranks, strict=True)
         return Piece(text, tokens)
 
     def _pieces(self, request: Request) -> Iterator[Piece]:

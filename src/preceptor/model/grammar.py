@@ -27,7 +27,7 @@ class Grammars:
             ) from None
         self._compiled = lru_cache(maxsize=16)(self._compile)
 
-    def guide(self, schema: Json) -> "Guide":
+    def guide(self, schema: Json) -> Guide:
         return Guide(self._compiled(json.dumps(schema)))
 
     def _compile(self, schema: str) -> LLMatcher:

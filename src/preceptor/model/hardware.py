@@ -29,7 +29,7 @@ class Hardware:
     device: torch.device
 
     @classmethod
-    def detect(cls) -> "Hardware":
+    def detect(cls) -> Hardware:
         present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
         available = [name for name, is_present in present.items() if is_present]
         wanted = os.environ.get("PRECEPTOR_DEVICE", "").lower() or available[0]

@@ -6,13 +6,11 @@ Threads that share one row wait for each other after every operation, and idle w
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from functools import cache
-from typing import TypeVar
 
 import torch
 
 from preceptor.model import devices
 
-T = TypeVar("T")
 LANES = 2
 # Past this ratio of the busier lane's work to the mean, waiting for it costs more than lanes gain.
 UNEVENNESS = 1.12
@@ -26,7 +24,7 @@ def are_even(loads: Sequence[int]) -> bool:
     return max(loads) * len(loads) <= UNEVENNESS * sum(loads)
 
 
-def in_lanes(lanes: Sequence[Iterator[T]]) -> Iterator[T]:
+def in_lanes[T](lanes: Sequence[Iterator[T]]) -> Iterator[T]:
     """What the iterators yield, as it comes. None of them may yield None."""
     if len(lanes) == 1:
         yield from lanes[0]

@@ -37,7 +37,7 @@ class Question:
     stop: str | None = None
 
     @classmethod
-    def of(cls, choice: Choice, prompt: ExamPrompt, shots: Sequence[Choice] = ()) -> "Question":
+    def of(cls, choice: Choice, prompt: ExamPrompt, shots: Sequence[Choice] = ()) -> Question:
         plain_stop = "\nQuestion:" if prompt.reasoning else "\n\n"
         rendered, stop = prompt.render(choice, shots), None if prompt.chat else plain_stop
         return cls(rendered, prompt.spellings(choice), labels(choice), choice.options, stop=stop)
@@ -55,7 +55,7 @@ class Chosen(Stored):
 
 
 def by_likelihood(
-    model: "Model", questions: Sequence[Question], prefix_cache: "KVCache | None" = None
+    model: Model, questions: Sequence[Question], prefix_cache: KVCache | None = None
 ) -> Iterator[tuple[int, Chosen]]:
     """Each question's index and result, in the order that they finish."""
     for start in range(0, len(questions), QUESTIONS_AT_ONCE):
@@ -75,7 +75,7 @@ def by_likelihood(
             yield start + position, chosen
 
 
-def labelled(model: "Model", prompts: Sequence[Prompt], task: TaskSpec) -> Iterator[tuple[int, Reply]]:
+def labelled(model: Model, prompts: Sequence[Prompt], task: TaskSpec) -> Iterator[tuple[int, Reply]]:
     """Each prompt's likeliest label. They share the prompt's tokens, so it is read once for all of them."""
     labels, threshold = task.labels or [], task.threshold
     questions = [Question(prompt, [[label] for label in labels], ended=True) for prompt in prompts]
@@ -92,7 +92,7 @@ def labelled(model: "Model", prompts: Sequence[Prompt], task: TaskSpec) -> Itera
         )
 
 
-def _spans(model: "Model", question: Question) -> Sequence[Span]:
+def _spans(model: Model, question: Question) -> Sequence[Span]:
     continuations = [spelling for option in question.spellings for spelling in option]
     try:
         return model.renderer.spans(question.prompt, continuations, ended=question.ended)

@@ -64,7 +64,7 @@ class PackedBatch:
                 yield True
 
         prefix_caches = [self._prefix_cache, *(self._prefix_cache.copy() for _ in shares[1:])]
-        deque(in_lanes(list(map(read, shares, prefix_caches))), maxlen=0)
+        deque(in_lanes(list(map(read, shares, prefix_caches, strict=True))), maxlen=0)
         self.generations = everyone
         self._drafters.update((generation, Drafter(generation)) for generation in arrivals)
 

@@ -29,7 +29,7 @@ class KVCache:
     tokens: Tokens = ()
     layers: dict[torch.nn.Module, tuple[Tensor, Tensor]] = field(default_factory=dict)
 
-    def copy(self) -> "KVCache":
+    def copy(self) -> KVCache:
         return KVCache(self.tokens, dict(self.layers))
 
     def known(self, prefixes: Sequence[Tokens]) -> int:

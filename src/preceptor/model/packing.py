@@ -59,7 +59,7 @@ def windows(tokens: Tokens, context_length: int) -> list[Span]:
 
 
 def shared_length(first: Tokens, second: Tokens) -> int:
-    differing = compress(count(), map(ne, first, second))
+    differing = compress(count(), map(ne, first, second, strict=False))
     return next(differing, min(len(first), len(second)))
 
 

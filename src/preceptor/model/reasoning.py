@@ -20,7 +20,7 @@ class Frame:
     marker: str
 
     @classmethod
-    def read(cls, direct: tuple[str, str], thinking: tuple[str, str], tokens: Collection[str]) -> "Frame":
+    def read(cls, direct: tuple[str, str], thinking: tuple[str, str], tokens: Collection[str]) -> Frame:
         """Each pair is a prompt, and the same conversation answered. `tokens` are the added ones."""
         marker, closing = next((pair for pair in MARKERS if pair[1].strip() in tokens), MARKERS[-1])
         lead, between = _up_to_answer(*direct), _up_to_answer(*thinking)

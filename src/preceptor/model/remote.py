@@ -95,7 +95,7 @@ class RemoteModel:
             listing = self._request(client, "models")
         try:
             names = [str(entry["id"]) for entry in listing["data"] or []]
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise UsageError(f"{self._label} does not list models as the OpenAI API does.") from None
         if len(names) != 1:
             raise UsageError(
@@ -119,7 +119,7 @@ class RemoteModel:
                 self._stopping.set()
                 pool.shutdown(wait=False, cancel_futures=True)
 
-    def _client(self) -> "httpx.Client":
+    def _client(self) -> httpx.Client:
         import httpx
 
         return httpx.Client(
@@ -130,7 +130,7 @@ class RemoteModel:
             trust_env=self._parts.hostname not in ("localhost", "127.0.0.1", "::1"),
         )
 
-    def _ask(self, client: "httpx.Client", model: str, prompt: Prompt, decoding: Decoding) -> Reply:
+    def _ask(self, client: httpx.Client, model: str, prompt: Prompt, decoding: Decoding) -> Reply:
         decoding = decoding.for_prompt(prompt)
         while True:
             allowance = decoding.allowance(self._reasons)
@@ -158,7 +158,7 @@ class RemoteModel:
                 return reply
             self._reasons = True
 
-    def _reply(self, client: "httpx.Client", prompt: Prompt, options: Json) -> Reply:
+    def _reply(self, client: httpx.Client, prompt: Prompt, options: Json) -> Reply:
         is_text = isinstance(prompt, str)
         endpoint, field = ("completions", "prompt") if is_text else ("chat/completions", "messages")
         if not isinstance(prompt, str):
@@ -175,10 +175,10 @@ class RemoteModel:
             return Reply(
                 (text or "").strip(), "cut off" if choice.get("finish_reason") == "length" else "stop"
             )
-        except (LookupError, TypeError, AttributeError):
+        except LookupError, TypeError, AttributeError:
             raise PreceptorError(f"{self._label} sent a reply with no answer in the OpenAI shape.") from None
 
-    def _request(self, client: "httpx.Client", endpoint: str, body: Json | None = None) -> Any:
+    def _request(self, client: httpx.Client, endpoint: str, body: Json | None = None) -> Any:
         import httpx
 
         root = self._parts.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
@@ -191,7 +191,7 @@ class RemoteModel:
                     return response.json()
             except httpx.TransportError as error:
                 problem = self._without_secrets(first_line(error))
-            except (ValueError, httpx.InvalidURL):
+            except ValueError, httpx.InvalidURL:
                 raise UsageError(f"{self._label} is not an OpenAI-compatible API. Most end in /v1.") from None
             else:
                 problem = f"HTTP {response.status_code}: {self._without_secrets(response.text).strip()[:200]}"

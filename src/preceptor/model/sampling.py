@@ -40,7 +40,7 @@ class Generation:
     log_probs: list[Ranked] = field(default_factory=list)
     # Set from outside, to end it before its allowance.
     stopped: bool = False
-    guide: "Guide | None" = None
+    guide: Guide | None = None
 
     @property
     def tokens(self) -> Tokens:

@@ -71,7 +71,7 @@ class ModelSource:
     def label(self) -> str:
         return public_url(self.name) if self.base is None else self.name
 
-    def resumed_in(self, dtype: str | None) -> "ModelSource":
+    def resumed_in(self, dtype: str | None) -> ModelSource:
         """In the format that a run began in, whatever this machine would choose.
 
         Format 1 recorded that only at the end, and worked in fp32 on a CPU.

@@ -109,7 +109,7 @@ def _as_taught(record: Audited, task: TaskSpec | None) -> Audited:
     return record.as_taught(task) if task and isinstance(record, Chat) else record
 
 
-def _spans(model: "Model", record: Audited) -> Sequence[Span]:
+def _spans(model: Model, record: Audited) -> Sequence[Span]:
     if isinstance(record, Text):
         first, *later = windows(
             model.renderer.document(record.text), min(DOCUMENT_TOKENS, model.context_length)
@@ -122,7 +122,7 @@ def _spans(model: "Model", record: Audited) -> Sequence[Span]:
         return []
 
 
-def _probe(model: "Model", record: Audited) -> Recall:
+def _probe(model: Model, record: Audited) -> Recall:
     found = Recall()
     spelled = model.renderer.spelled
     for span in _spans(model, record):

@@ -101,7 +101,7 @@ def kinds_of(labels: Sequence[str]) -> tuple[list[str | None], bool]:
 
 
 @cache
-def _loaded(name: str) -> tuple["Encoder", list[str | None], bool]:
+def _loaded(name: str) -> tuple[Encoder, list[str | None], bool]:
     from preceptor.model.encoders import Encoder
 
     # Only the default model is known to find as much in 8 bits.
@@ -114,7 +114,7 @@ def _loaded(name: str) -> tuple["Encoder", list[str | None], bool]:
     return encoder, kinds, is_specialised
 
 
-def _capitalised(text: str, encoder: "Encoder") -> str:
+def _capitalised(text: str, encoder: Encoder) -> str:
     """For text typed without capitals: a word that the model does not know so may be a name."""
     return re.sub(
         r"\b[a-z]{3,}\b",

@@ -43,7 +43,7 @@ class Hashes:
         return {"clauses": sorted(self.clauses), "whole": self.whole, "question": self.question}
 
     @classmethod
-    def parse(cls, stored: Json | None) -> "Hashes | None":
+    def parse(cls, stored: Json | None) -> Hashes | None:
         return cls(frozenset(stored["clauses"]), stored["whole"], stored["question"]) if stored else None
 
 
@@ -66,7 +66,7 @@ class Fingerprint:
         return {"key": self.key, **{key: value for key, value in fields.items() if value}}
 
     @classmethod
-    def parse(cls, stored: Json) -> "Fingerprint":
+    def parse(cls, stored: Json) -> Fingerprint:
         exact, outline = (Hashes.parse(stored.get(name)) for name in ("exact", "outline"))
         marks = {name: bool(stored.get(name)) for name in ("from_study", "before_scrubbing")}
         return cls(stored["key"], exact, outline, stored.get("patient"), **marks)

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import batched
 
 from preceptor.core import json_text
 from preceptor.core.files import Json, digest
 from preceptor.data.groups import pseudonym
-from preceptor.data.records import R, Record
+from preceptor.data.records import Record
 from preceptor.data.texts import texts_of, with_texts
 from preceptor.privacy.entities import EntityFinder
 from preceptor.privacy.fingerprints import original_of
@@ -22,15 +22,14 @@ _ESCAPE, _WHITE = re.compile(r"\\."), {"\\n": "\n", "\\t": "\t", "\\r": "\r"}
 _STRING_OR_PLACEHOLDER = re.compile(rf'"(?:[^"\\]|\\.)*"|{PLACEHOLDER.pattern}')
 
 
-def scrubbed_records(
+def scrubbed_records[R: Record](
     records: Iterable[tuple[R, str]], salt: str, key: Key, finder: EntityFinder
 ) -> Iterator[tuple[R, Counter[str]]]:
     """Each record comes with a new id, as its own may be a record number.
 
     The `salt` must be unknown to whoever lacks the original data.
     """
-    waiting = iter(records)
-    while some := list(islice(waiting, RECORDS_AT_ONCE)):
+    for some in batched(records, RECORDS_AT_ONCE, strict=False):
         opened = [list(map(_opened, texts_of(record.content()))) for record, _ in some]
         for (record, new_id), (texts, counts) in zip(some, scrubbed(opened, finder), strict=True):
             group = record.group and digest([salt, pseudonym(record.group)])[:16]
@@ -40,7 +39,7 @@ def scrubbed_records(
 
 def _content(record: Record, texts: Sequence[str]) -> Json:
     fields = record.content()
-    remaining = map(_closed, texts, list(texts_of(fields)))
+    remaining = map(_closed, texts, list(texts_of(fields)), strict=True)
     content: Json = with_texts(fields, lambda _: next(remaining))
     return content
 
@@ -66,6 +65,6 @@ def _closed(clean: str, original: str) -> str:
     return clean if value is None else json_text.dump(value)
 
 
-def with_fields(record: R, fields: Json) -> R:
+def with_fields[R: Record](record: R, fields: Json) -> R:
     frozen: Json = {name: tuple(each) if isinstance(each, list) else each for name, each in fields.items()}
     return replace(record, **frozen)

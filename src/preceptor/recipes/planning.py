@@ -61,7 +61,7 @@ def plan(recipe: Recipe, model: str, data: RecipeData, dry: DryRun) -> Plan:
     return found
 
 
-def _answering(stage: Stage, data: RecipeData, estimator: "Forecaster") -> float:
+def _answering(stage: Stage, data: RecipeData, estimator: Forecaster) -> float:
     """Each answer is taken to be as long as its reference."""
     dataset = _expected(stage, data)
     if not (dataset and estimator.seconds_per_token and estimator.speed):

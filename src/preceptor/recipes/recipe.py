@@ -52,7 +52,7 @@ class Recipe:
     split: dict[str, float | None]
     stages: Sequence[Stage]
     # What it becomes once its data turns out to be of one of these tasks.
-    by_task: Mapping[str, "Recipe"] = field(default_factory=dict)
+    by_task: Mapping[str, Recipe] = field(default_factory=dict)
 
 
 def bundled_recipes() -> dict[str, Path]:

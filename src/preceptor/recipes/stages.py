@@ -34,7 +34,7 @@ class StageKind:
     name: str
     settings_type: type[Settings]
     # From its data, models, folder and settings to its summary.
-    run: Callable[["StageData", Models, Path, Any], Stored]
+    run: Callable[[StageData, Models, Path, Any], Stored]
     # Records are held in memory, and a stream may be far larger than that.
     reads: Literal["records", "stream", "scenarios"] = "records"
     takes: tuple[str, ...] = ()
@@ -129,20 +129,20 @@ def _training(method: MethodType) -> StageKind:
 
 
 # A recipe is read for every listing and dry run, so the work itself is imported only when it is done.
-def _train(method: MethodType, data: "StageData", models: Models, out: Path, settings: Settings) -> Stored:
+def _train(method: MethodType, data: StageData, models: Models, out: Path, settings: Settings) -> Stored:
     from preceptor.train.training import train
 
     (model,) = models.values()
     return train(method(settings), data, model, out)
 
 
-def _curate(data: "StageData", models: Models, out: Path, settings: CurateSettings) -> Stored:
+def _curate(data: StageData, models: Models, out: Path, settings: CurateSettings) -> Stored:
     from preceptor.curate.curation import curate
 
     return curate(data.sources(), out, settings)
 
 
-def _pairs(data: "StageData", models: Models, out: Path, settings: PairSettings) -> Stored:
+def _pairs(data: StageData, models: Models, out: Path, settings: PairSettings) -> Stored:
     from preceptor.train.pairs import make_pairs
 
     (model,) = models.values()
@@ -154,13 +154,13 @@ def _pairs(data: "StageData", models: Models, out: Path, settings: PairSettings)
     return dataset.summary()
 
 
-def _evaluate(data: "StageData", models: Models, out: Path, settings: EvalSettings) -> Stored:
+def _evaluate(data: StageData, models: Models, out: Path, settings: EvalSettings) -> Stored:
     from preceptor.evaluate.examine import evaluate
 
     return evaluate(data.datasets(), models, out, settings)
 
 
-def _triage(data: "StageData", models: Models, out: Path, settings: SweepSettings) -> Stored:
+def _triage(data: StageData, models: Models, out: Path, settings: SweepSettings) -> Stored:
     from preceptor.triage.sweep import sweep
 
     (model,) = models.values()

@@ -31,7 +31,7 @@ class Contents:
     study: StudySummary | None = None
 
     @classmethod
-    def of(cls, run: Run) -> "Contents":
+    def of(cls, run: Run) -> Contents:
         if not run.finished:
             return cls(run, Results())
         if run.record.base:

@@ -15,7 +15,7 @@ class Answer:
         self._pieces: asyncio.Queue[Piece | None] = asyncio.Queue()
         self._loop = asyncio.get_running_loop()
 
-    async def start(self, client: Request, engine: Engine, question: Question) -> "Answer":
+    async def start(self, client: Request, engine: Engine, question: Question) -> Answer:
         self.request = await run_in_threadpool(engine.submit, question, self._deliver)
         self._watcher = asyncio.create_task(self._cancel_on_leaving(client))
         return self

@@ -88,7 +88,7 @@ def _usable(dataset: Dataset, arms: Sequence[Arm]) -> tuple[list[int], Counter[s
         else:
             unfit[arm.name] = f"no answer in {arm.name}", [answer is None for answer in arm.answers]
     if not any(arm.model for arm in arms):
-        unfit[SAME] = SAME, list(map(_are_same, *(arm.answers for arm in arms)))
+        unfit[SAME] = SAME, list(map(_are_same, *(arm.answers for arm in arms), strict=True))
     skipped, usable = Counter(dataset.skipped), set(range(len(dataset.records)))
     for reason, marks in unfit.values():
         lost = {index for index in usable if marks[index]}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, distributed, nn
@@ -22,8 +22,6 @@ from preceptor.model.loading import Model
 from preceptor.model.packing import FILLER, Span, Tokens, rows_of, share_out
 from preceptor.model.score import Scorer
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
 class Processes:
@@ -31,7 +29,7 @@ class Processes:
     size: int = 1
 
     @classmethod
-    def current(cls) -> "Processes":
+    def current(cls) -> Processes:
         return (
             cls(distributed.get_rank(), distributed.get_world_size())
             if distributed.is_initialized()
@@ -43,14 +41,14 @@ class Processes:
         """Only the main process writes files."""
         return self.rank == 0
 
-    def gathered(self, value: T) -> list[T]:
+    def gathered[T](self, value: T) -> list[T]:
         """Every process's value. Each waits here for all the others."""
         values = [value] * self.size
         if self.size > 1:
             distributed.all_gather_object(values, value)
         return values
 
-    def on_main(self, work: Callable[[], T]) -> T:
+    def on_main[T](self, work: Callable[[], T]) -> T:
         """Done once, with the result or the failure reaching every process."""
         outcome: Any = None
         if self.is_main:

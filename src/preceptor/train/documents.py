@@ -41,7 +41,7 @@ class Corpus:
     threshold: int = -1
 
     @classmethod
-    def dividing(cls, sources: Sequence[Source], settings: PretrainSettings) -> "Corpus":
+    def dividing(cls, sources: Sequence[Source], settings: PretrainSettings) -> Corpus:
         """Reads everything once, but keeps only the lowest keys, so memory stays the same."""
         texts = (text for source in sources for text in documents(source, Counter()))
         corpus = cls(sources, settings.seed, len(list(islice(texts, FEW_DOCUMENTS))) < FEW_DOCUMENTS)

@@ -10,7 +10,7 @@ from preceptor.data.records import Chat, Dataset, Preference, Skip, counted
 from preceptor.data.splits import hold_out
 from preceptor.evaluate.tasks import task_named
 from preceptor.model.packing import fresh_tokens
-from preceptor.train.methods.method import TOO_LONG, RecordMethod, RecordT
+from preceptor.train.methods.method import TOO_LONG, RecordMethod
 from preceptor.train.objectives import Example
 from preceptor.train.settings import LoopSettings
 
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 CALIBRATION_ROWS, CALIBRATION_SHARE = 150, 0.15
 
 
-def fitting_examples(
-    method: RecordMethod[Any, RecordT], dataset: Dataset, renderer: "Renderer", max_length: int
+def fitting_examples[RecordT: Chat | Preference](
+    method: RecordMethod[Any, RecordT], dataset: Dataset, renderer: Renderer, max_length: int
 ) -> tuple[list[Example], list[RecordT], Counter[str]]:
     """The examples, the records that they came from, and all that was left out."""
     examples, kept, skipped = [], [], Counter(dataset.skipped)

@@ -29,14 +29,16 @@ from preceptor.train.distributed import Processes, gather_trained, held_share
 from preceptor.train.examples import divided, fitting_examples, mostly_reasoned
 from preceptor.train.loop import Trainer
 from preceptor.train.memory import Workload
-from preceptor.train.methods.method import Method, RecordMethod, RecordT
+from preceptor.train.methods.method import Method, RecordMethod
 from preceptor.train.settings import LoopSettings
 from preceptor.train.validation import TaskValidation
 
 log = logging.getLogger(__name__)
 
 
-def fit_records(method: RecordMethod[Any, RecordT], run: Run, source: ModelSource, dataset: Dataset) -> None:
+def fit_records[RecordT: Chat | Preference](
+    method: RecordMethod[Any, RecordT], run: Run, source: ModelSource, dataset: Dataset
+) -> None:
     summary, records = _fit(method, run, source, dataset)
 
     def conclude() -> None:
@@ -54,7 +56,7 @@ def fit_records(method: RecordMethod[Any, RecordT], run: Run, source: ModelSourc
     Processes.current().on_main(conclude)
 
 
-def _fit(
+def _fit[RecordT: Chat | Preference](
     method: RecordMethod[Any, RecordT], run: Run, source: ModelSource, dataset: Dataset
 ) -> tuple[TrainingSummary, list[RecordT]]:
     """The summary, and the records that fitted, those for validation first."""

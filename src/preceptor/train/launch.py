@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from preceptor.core.children import exit_with_parent
 from preceptor.core.errors import PreceptorError, UsageError, machine_fault
@@ -18,7 +18,6 @@ from preceptor.core.runs import Run, claim, open_run
 from preceptor.core.summaries import TrainingSummary
 from preceptor.train.settings import LoopSettings
 
-T = TypeVar("T")
 Work = Callable[[Run], None]
 
 
@@ -45,7 +44,7 @@ def launch(work: Work, out: Path, command: str, request: Json, settings: LoopSet
     return summary
 
 
-def on_main(work: Callable[[], T]) -> T:
+def on_main[T](work: Callable[[], T]) -> T:
     """Under torchrun, done by the first process for all of them."""
     if not under_torchrun():
         return work()

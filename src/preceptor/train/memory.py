@@ -50,7 +50,7 @@ class Workload:
     repeated: int = 0
 
     @classmethod
-    def of(cls, examples: Sequence[Example], settings: LoopSettings) -> "Workload":
+    def of(cls, examples: Sequence[Example], settings: LoopSettings) -> Workload:
         scored = (sum(len(span.continuation) for span in example.spans) for example in examples)
         steps = min(BATCHES_SIZED, schedule.total_steps(len(examples), settings))
         packed = (
@@ -78,7 +78,7 @@ class Footprint:
     @classmethod
     def of(
         cls, config: Any, device: str, dtype: torch.dtype, settings: LoopSettings, processes: int
-    ) -> "Footprint":
+    ) -> Footprint:
         network, text = skeleton(config), config.get_text_config()
         split_experts(network)
         linear = [(name.rpartition(".")[2], *widths(layer)) for name, layer in linear_layers(network)]

@@ -6,7 +6,7 @@ result however the batch is divided.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from preceptor.model.packing import Span
 
@@ -37,18 +37,18 @@ class Totals:
     signs: tuple[int, ...] = ()
 
     @classmethod
-    def of(cls, batch: Sequence[Example], drift: float = 0) -> "Totals":
+    def of(cls, batch: Sequence[Example], drift: float = 0) -> Totals:
         return cls(len(batch), sum(example.answer_tokens for example in batch), drift)
 
-    def for_share(self, examples: Sequence[Example]) -> "Totals":
+    def for_share(self, examples: Sequence[Example]) -> Totals:
         return replace(self, signs=tuple(example.sign for example in examples))
 
 
 # "loss", and whatever else is worth a curve.
-Figures: TypeAlias = dict[str, "Tensor"]
+type Figures = dict[str, Tensor]
 # From the spans' log-probabilities, the reference's, and the batch's totals.
-Objective: TypeAlias = Callable[["Tensor", "Tensor", Totals], Figures]
+type Objective = Callable[[Tensor, Tensor, Totals], Figures]
 
 
-def likelihood(log_probs: "Tensor", reference: "Tensor", batch: Totals) -> Figures:
+def likelihood(log_probs: Tensor, reference: Tensor, batch: Totals) -> Figures:
     return {"loss": -log_probs.sum() / batch.answer_tokens}

@@ -24,7 +24,7 @@ class Reward:
     weights: Sequence[tuple[Metric[Any], float]]
 
     @classmethod
-    def parse(cls, terms: Sequence[str], task: str) -> "Reward":
+    def parse(cls, terms: Sequence[str], task: str) -> Reward:
         """Each term is NAME or NAME=WEIGHT."""
         known = {each.name: each for each in METRICS if task in each.tasks and each.mark and each.better}
         weights = []

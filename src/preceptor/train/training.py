@@ -9,14 +9,14 @@ from preceptor.core.summaries import Forecast, TrainingSummary
 from preceptor.data.supply import Supply
 from preceptor.model.source import ModelSource, find_model, remembered_task
 from preceptor.train.launch import launch
-from preceptor.train.methods.method import DataT, Method
+from preceptor.train.methods.method import Method
 from preceptor.train.settings import DryRun, LoopSettings
 
 if TYPE_CHECKING:
     from preceptor.train.forecast import Forecaster
 
 
-def train(method: Method[Any, DataT], supply: Supply, model: str | Path, out: Path) -> TrainingSummary:
+def train[DataT](method: Method[Any, DataT], supply: Supply, model: str | Path, out: Path) -> TrainingSummary:
     data = _read(method, supply, model)
     source = method.starting_model(_trainable(model, method.settings), data)
     request = {"model": source.identity(), **method.request(data)}
@@ -31,7 +31,7 @@ def forecast(method: Method[Any, Any], supply: Supply, model: str | Path, machin
     return method.forecast(data, forecaster(model, method.settings, machine))
 
 
-def forecaster(model: str | Path, settings: LoopSettings, machine: DryRun) -> "Forecaster":
+def forecaster(model: str | Path, settings: LoopSettings, machine: DryRun) -> Forecaster:
     source = _trainable(model, settings)
     # Importing torch takes seconds, so it waits until everything that can be checked has been.
     from preceptor.train.forecast import Forecaster
@@ -39,7 +39,7 @@ def forecaster(model: str | Path, settings: LoopSettings, machine: DryRun) -> "F
     return Forecaster(source, settings, machine)
 
 
-def _read(method: Method[Any, DataT], supply: Supply, model: str | Path) -> DataT:
+def _read[DataT](method: Method[Any, DataT], supply: Supply, model: str | Path) -> DataT:
     if not method.takes:
         # Going through a corpus may take minutes, and a mistyped model should not wait for that.
         _trainable(model, method.settings)

@@ -35,7 +35,7 @@ class Calibration:
     spread: float
 
     @classmethod
-    def fit(cls, features: Sequence[Features], labels: Sequence[float], level: float = 50) -> "Calibration":
+    def fit(cls, features: Sequence[Features], labels: Sequence[float], level: float = 50) -> Calibration:
         """Bayesian least squares about the defaults. With no examples it is the defaults."""
         prior = np.array([level, *astuple(DEFAULT_WEIGHTS)], dtype=float)
         inputs = np.array([_inputs(each) for each in features]).reshape(-1, len(prior))

@@ -173,7 +173,7 @@ def _stored(probe: Probe, key: str) -> list[Assessment]:
             Assessment(**{**each, "score": float(each["score"]), "examples": tuple(each["examples"])})
             for each in stored
         ]
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         return []
     whole = len(found) == len(probe.scene.actions) and all(0 <= each.score <= 100 for each in found)
     return found if whole and not any(each.unreadable for each in found) else []

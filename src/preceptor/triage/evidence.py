@@ -62,7 +62,7 @@ def read_evidence(
     plans = {trial: _Plan(*trial, needs[trial[0]]) for trial in trials if trial in spoken}
     queries = list(dict.fromkeys(query for plan in plans.values() for query in plan.queries()))
     found = judge.chances(queries, "Reading the scenarios")
-    ratings = dict(zip(queries, map(_rating, queries, found), strict=True))
+    ratings = dict(zip(queries, map(_rating, queries, found, strict=True), strict=True))
     silent = Rating(0.5, "The scene says nothing about this.", is_told=False)
     return {
         trial: plans[trial].evidence(ratings)

@@ -92,7 +92,8 @@ class Judge:
             questions = [_question(queries[index]) for index in indices]
             prefix = self._prefixes.setdefault(rubric, KVCache())
             for position, log_probs in likelihoods(self._model, questions, prefix):
-                yield indices[position], np.exp(log_probs - np.logaddexp.reduce(log_probs)).tolist()
+                chances = np.exp(np.array(log_probs) - np.logaddexp.reduce(log_probs))
+                yield indices[position], chances.tolist()
 
     def _by_entailment(self, queries: Sequence[Query]) -> Answers:
         from preceptor.model.encoders import entailments
@@ -126,7 +127,7 @@ def is_told(chances: Chances) -> bool:
 
 
 def likelihoods(
-    model: AnyModel, questions: Sequence[Question], prefix_cache: "KVCache | None" = None
+    model: AnyModel, questions: Sequence[Question], prefix_cache: KVCache | None = None
 ) -> Answers:
     assert not isinstance(model, RemoteModel)
     for index, chosen in by_likelihood(model, questions, prefix_cache):

@@ -38,7 +38,7 @@ class ScoreTable:
     urgency: Sequence[float | None]
     rank: Sequence[int]
 
-    def only(self, kept: Sequence[int]) -> "ScoreTable":
+    def only(self, kept: Sequence[int]) -> ScoreTable:
         scores = {name: [own[index] for index in kept] for name, own in self.scores.items()}
         return ScoreTable(
             scores, [self.urgency[index] for index in kept], [self.rank[index] for index in kept]

@@ -55,7 +55,7 @@ class Engines:
         self._engines: dict[str, Engine] = {}
         self._loading = threading.Lock()
 
-    def get(self, location: str) -> "Engine":
+    def get(self, location: str) -> Engine:
         from preceptor.model.engine import Engine
         from preceptor.model.loading import load_model
 

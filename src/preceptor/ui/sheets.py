@@ -34,7 +34,7 @@ class Preview:
     guesses: dict[str, str]
 
     @classmethod
-    def of(cls, path: Path, reading: DataSettings) -> "Preview":
+    def of(cls, path: Path, reading: DataSettings) -> Preview:
         table = read_table(path, reading.named_columns(), reading.sheet, reading.encoding or "utf-8")
         rows = [
             [_shortened(answer_text(row, column)) for column in table.headings]

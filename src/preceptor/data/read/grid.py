@@ -32,7 +32,7 @@ class Grid:
     header_row: int = 0
 
     @classmethod
-    def of(cls, lines: list[Line], named: Collection[str], hidden_columns: Collection[int] = ()) -> "Grid":
+    def of(cls, lines: list[Line], named: Collection[str], hidden_columns: Collection[int] = ()) -> Grid:
         """`named` holds the columns that the user expects, which helps to find a header below a title."""
         if is_bare_exam(lines) or not lines:
             return cls(BARE_EXAM_HEADER, lines)

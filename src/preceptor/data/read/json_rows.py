@@ -49,7 +49,7 @@ def line_tables(part: Part) -> Iterator[Table | LeftOut]:
                 continue
             try:
                 rows[number] = DECODER.decode(line.decode()).items()
-            except (ValueError, RecursionError, AttributeError):
+            except ValueError, RecursionError, AttributeError:
                 yield LeftOut(
                     str(number), "not a JSON object in UTF-8", content=line.decode(errors="replace")
                 )
@@ -76,7 +76,7 @@ def json_values(text: str, path: Path, decoder: json.JSONDecoder = DECODER) -> I
                 f"{path}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). "
                 "JSON allows no comments, code fences, single quotes or trailing commas."
             ) from None
-        except (RecursionError, ValueError):
+        except RecursionError, ValueError:
             raise UsageError(f"{path}, line {line}: nested too deeply, or a number is too long.") from None
         yield f"line {line}", value
 

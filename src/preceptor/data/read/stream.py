@@ -61,7 +61,7 @@ class Reader:
             return
         try:
             yield from self._records(part)
-        except (MemoryError, ImportError):
+        except MemoryError, ImportError:
             raise
         except UsageError as error:
             yield Unusable(name, UNREADABLE_FILE, error=str(error))

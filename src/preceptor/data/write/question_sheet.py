@@ -40,7 +40,7 @@ class QuestionSheet:
     sha256: str | None = None
 
     @classmethod
-    def read(cls, path: Path, reading: DataSettings, trained: TaskSpec | None, seed: int) -> "QuestionSheet":
+    def read(cls, path: Path, reading: DataSettings, trained: TaskSpec | None, seed: int) -> QuestionSheet:
         """Every row is asked, whichever split a column may put it in."""
         named = Reader(reading, Purpose.ASK, trained=trained).named_columns()
         table = read_table(path, named, reading.sheet, reading.encoding or "utf-8")
@@ -76,7 +76,7 @@ class QuestionSheet:
         )
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "QuestionSheet":
+    def of(cls, dataset: Dataset) -> QuestionSheet:
         """For data that is no single table."""
         chats = dataset.of(Chat, "generate")
         rows = {

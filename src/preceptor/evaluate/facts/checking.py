@@ -41,7 +41,7 @@ class _Inquiry:
     # The reference comes before the prompt.
     sources: Sequence[Source]
     found: list[Finding] = field(default_factory=list)
-    parts: list["_Inquiry"] = field(default_factory=list)
+    parts: list[_Inquiry] = field(default_factory=list)
 
     @property
     def is_settled(self) -> bool:

@@ -32,7 +32,7 @@ class Statement:
     # As a model is to read it: with the heading or the negation that it stands under.
     text: str
     # Of a sentence that joins several claims.
-    parts: tuple["Statement", ...] = ()
+    parts: tuple[Statement, ...] = ()
 
 
 def statements(text: str) -> list[Statement]:

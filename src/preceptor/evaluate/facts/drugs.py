@@ -25,7 +25,7 @@ class Drug(NamedTuple):
     # Some substances have a second, looser entry: thyroxine beside levothyroxine.
     is_definite: bool = True
 
-    def is_same(self, other: "Drug") -> bool:
+    def is_same(self, other: Drug) -> bool:
         if self.is_definite and other.is_definite:
             ours, theirs = set(words(self.generic)), set(words(other.generic))
             return ours <= theirs or theirs <= ours

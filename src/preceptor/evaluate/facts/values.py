@@ -40,10 +40,10 @@ class Value:
     # What it is said of: a dose's drug, or the word beside a side or a number.
     subject: str | None = None
 
-    def equals(self, other: "Value") -> bool:
+    def equals(self, other: Value) -> bool:
         return self.is_among([other]) and other.is_among([self])
 
-    def is_among(self, others: Sequence["Value"]) -> bool:
+    def is_among(self, others: Sequence[Value]) -> bool:
         """Both knees are among the left and the right. What cannot be read is never a difference."""
         if self.drug:
             return any(other.drug and self.drug.is_same(other.drug) for other in others)
@@ -52,7 +52,7 @@ class Value:
             any(self._has_size(size, other) for other in alike) for size in self.sizes
         )
 
-    def _has_size(self, size: float, other: "Value") -> bool:
+    def _has_size(self, size: float, other: Value) -> bool:
         is_converted = self.dimension == TIME and self.unit != other.unit
         slack = CALENDAR_SLACK if is_converted else 1e-9
         return any(math.isclose(size, theirs, rel_tol=slack) for theirs in other.sizes)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from preceptor.core import measures
 from preceptor.core.intervals import Difference
@@ -11,7 +11,6 @@ from preceptor.core.measures import Measure
 from preceptor.core.results import Comparison, Outcome
 from preceptor.evaluate.items import Item
 
-ItemT = TypeVar("ItemT", bound=Item)
 UNSEEN = "_unseen"
 BORDERLINE = "borderline, as chance could still explain it"
 
@@ -35,11 +34,11 @@ class Figure:
     applies: Sequence[bool]
 
     @classmethod
-    def of_all(cls, measure: Measure) -> "Figure":
+    def of_all(cls, measure: Measure) -> Figure:
         return cls(measure, [True] * len(measure.columns))
 
     @classmethod
-    def of_marks(cls, marks: Sequence[bool | float | None]) -> "Figure | None":
+    def of_marks(cls, marks: Sequence[bool | float | None]) -> Figure | None:
         given = [mark for mark in marks if mark is not None]
         if not given:
             return None
@@ -51,7 +50,7 @@ class Figure:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Metric(Generic[ItemT]):
+class Metric[ItemT: Item]:
     name: str
     title: str
     # None for a figure that only describes, and on which models are not compared.
@@ -77,7 +76,7 @@ class Metric(Generic[ItemT]):
         measure = self.measure(items)
         return Figure.of_all(measure) if isinstance(measure, Measure) else measure
 
-    def on_unseen(self) -> "Metric[Any]":
+    def on_unseen(self) -> Metric[Any]:
         is_headline = self.prominence is Prominence.HEADLINE
         prominence = Prominence.HEADLINE if is_headline else Prominence.FURTHER
         return replace(

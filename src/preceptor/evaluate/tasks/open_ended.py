@@ -41,7 +41,7 @@ class OpenEnded(Task[AnswerItem]):
 
     def run(self, model: AnyModel, journal: Journal, label: str) -> tuple[Protocol, list[AnswerItem]]:
         protocol, replies = self.ask(model, journal, label)
-        return protocol, list(map(self._item, self.dataset.of(Chat, "eval"), replies))
+        return protocol, list(map(self._item, self.dataset.of(Chat, "eval"), replies, strict=True))
 
     def read(self, record: Record, reply: str) -> AnswerItem:
         assert isinstance(record, Chat)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar
 
 from preceptor.core.errors import UsageError
 from preceptor.core.files import Journal
@@ -18,11 +18,9 @@ from preceptor.evaluate.settings import EvalSettings
 from preceptor.model.answer import AnyModel, prompts_for
 from preceptor.model.remote import RemoteModel
 
-ItemT = TypeVar("ItemT", bound=Item)
-
 
 @dataclass(frozen=True)
-class Baseline(Generic[ItemT]):
+class Baseline[ItemT: Item]:
     """What a rule with no knowledge answers, and the metrics on which that is worth showing."""
 
     name: str
@@ -38,7 +36,7 @@ def references(dataset: Dataset) -> list[str]:
     return [each.reference for each in records if isinstance(each, Chat) and each.reference]
 
 
-class Task(ABC, Generic[ItemT]):
+class Task[ItemT: Item](ABC):
     # As --task and a metric name it.
     name: ClassVar[str]
     # The kind of record that it takes.

@@ -45,7 +45,7 @@ class DpoSettings(LoopSettings):
 
 
 def preference(
-    log_probs: "Tensor", reference: "Tensor", batch: Totals, *, beta: float, nll_weight: float
+    log_probs: Tensor, reference: Tensor, batch: Totals, *, beta: float, nll_weight: float
 ) -> Figures:
     """The log-probabilities alternate: chosen, rejected, chosen, rejected."""
     from torch.nn.functional import softplus
@@ -88,7 +88,7 @@ class Dpo(RecordMethod[DpoSettings, Preference]):
         return dataset.of(Preference, self.name)
 
     def example(
-        self, record: Preference, renderer: "Renderer", max_length: int, skipped: Counter[str]
+        self, record: Preference, renderer: Renderer, max_length: int, skipped: Counter[str]
     ) -> Example:
         answers = [record.chosen[0]["content"], record.rejected[0]["content"]]
         spans = renderer.spans(record.prompt, answers, ended=True)
@@ -96,7 +96,7 @@ class Dpo(RecordMethod[DpoSettings, Preference]):
             raise Skip(TOO_LONG)
         return Example(spans, len(spans[0].continuation))
 
-    def warnings(self, log: Sequence["LogLine"]) -> list[str]:
+    def warnings(self, log: Sequence[LogLine]) -> list[str]:
         last_quarter = log[-max(1, len(log) // 4) :]
         last = [line for line in log if line.split == "validation"][-1:] or last_quarter
         reward = fmean(line.figure("chosen_reward") or 0 for line in last)
@@ -108,7 +108,7 @@ class Dpo(RecordMethod[DpoSettings, Preference]):
         ]
 
     def degeneration(
-        self, run: "Run", before: "ModelSource", after: "ModelSource", records: Sequence[Preference]
+        self, run: Run, before: ModelSource, after: ModelSource, records: Sequence[Preference]
     ) -> str | None:
         from preceptor.train.diagnostics import degeneration
 

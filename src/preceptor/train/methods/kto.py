@@ -37,8 +37,8 @@ class KtoSettings(LoopSettings):
 
 
 def utility(
-    log_probs: "Tensor",
-    reference: "Tensor",
+    log_probs: Tensor,
+    reference: Tensor,
     batch: Totals,
     *,
     beta: float,
@@ -87,7 +87,7 @@ class Kto(RecordMethod[KtoSettings, Chat]):
             )
         return chats
 
-    def example(self, record: Chat, renderer: "Renderer", max_length: int, skipped: Counter[str]) -> Example:
+    def example(self, record: Chat, renderer: Renderer, max_length: int, skipped: Counter[str]) -> Example:
         if record.desirable is None:
             raise Skip("not marked good or bad")
         (span,) = renderer.spans(record.prompt, [record.reference or ""], ended=True)
@@ -105,7 +105,7 @@ class Kto(RecordMethod[KtoSettings, Chat]):
         ]
 
     def degeneration(
-        self, run: "Run", before: "ModelSource", after: "ModelSource", records: Sequence[Chat]
+        self, run: Run, before: ModelSource, after: ModelSource, records: Sequence[Chat]
     ) -> str | None:
         from preceptor.train.diagnostics import degeneration
 

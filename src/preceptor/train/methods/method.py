@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from preceptor.core.errors import UsageError
 from preceptor.core.files import Json
@@ -22,12 +22,9 @@ if TYPE_CHECKING:
     from preceptor.train.forecast import Forecaster
 
 TOO_LONG = "longer than --max-length"
-SettingsT = TypeVar("SettingsT", bound=LoopSettings)
-DataT = TypeVar("DataT")
-RecordT = TypeVar("RecordT", bound=Chat | Preference)
 
 
-class Method(ABC, Generic[SettingsT, DataT]):
+class Method[SettingsT: LoopSettings, DataT](ABC):
     # Of its command, its stage and its runs.
     name: ClassVar[str]
     # For model cards.
@@ -52,7 +49,7 @@ class Method(ABC, Generic[SettingsT, DataT]):
         self.settings = settings or self.settings_type()
 
     @abstractmethod
-    def read(self, supply: "Supply", trained: "TaskSpec | None") -> DataT:
+    def read(self, supply: Supply, trained: TaskSpec | None) -> DataT:
         """Anything that can be refused is refused here. `trained` is the task of the starting model."""
 
     @abstractmethod
@@ -60,28 +57,28 @@ class Method(ABC, Generic[SettingsT, DataT]):
         """Whatever decides the result, besides the model."""
 
     @abstractmethod
-    def forecast(self, data: DataT, forecaster: "Forecaster") -> "Forecast": ...
+    def forecast(self, data: DataT, forecaster: Forecaster) -> Forecast: ...
 
     @abstractmethod
-    def fit(self, run: "Run", source: "ModelSource", data: DataT) -> None:
+    def fit(self, run: Run, source: ModelSource, data: DataT) -> None:
         """Train, and finish the run. Every process calls this."""
 
     @abstractmethod
     def objective(self) -> Objective: ...
 
-    def starting_model(self, source: "ModelSource", data: DataT) -> "ModelSource":
+    def starting_model(self, source: ModelSource, data: DataT) -> ModelSource:
         return source
 
-    def warnings(self, log: Sequence["LogLine"]) -> list[str]:
+    def warnings(self, log: Sequence[LogLine]) -> list[str]:
         """What its own figures say about how training went."""
         return []
 
-    def for_user(self, summary: "TrainingSummary", data: DataT) -> "TrainingSummary":
+    def for_user(self, summary: TrainingSummary, data: DataT) -> TrainingSummary:
         """With whatever may be shown, but not stored."""
         return summary
 
 
-class RecordMethod(Method[SettingsT, Dataset], Generic[SettingsT, RecordT]):
+class RecordMethod[SettingsT: LoopSettings, RecordT: Chat | Preference](Method[SettingsT, Dataset]):
     """A method that makes one example of each record."""
 
     # Whether the objective needs the log-probabilities of the model as it was before training.
@@ -91,9 +88,7 @@ class RecordMethod(Method[SettingsT, Dataset], Generic[SettingsT, RecordT]):
     def records(self, dataset: Dataset) -> Sequence[RecordT]: ...
 
     @abstractmethod
-    def example(
-        self, record: RecordT, renderer: "Renderer", max_length: int, skipped: Counter[str]
-    ) -> Example:
+    def example(self, record: RecordT, renderer: Renderer, max_length: int, skipped: Counter[str]) -> Example:
         """Raises `Skip` for a record that does not fit."""
 
     def completed(self, examples: Sequence[Example], max_length: int) -> list[Example]:
@@ -101,12 +96,12 @@ class RecordMethod(Method[SettingsT, Dataset], Generic[SettingsT, RecordT]):
         return list(examples)
 
     def degeneration(
-        self, run: "Run", before: "ModelSource", after: "ModelSource", records: Sequence[RecordT]
+        self, run: Run, before: ModelSource, after: ModelSource, records: Sequence[RecordT]
     ) -> str | None:
         """Why the trained model should not be used, if trying it shows a reason."""
         return None
 
-    def read(self, supply: "Supply", trained: "TaskSpec | None") -> Dataset:
+    def read(self, supply: Supply, trained: TaskSpec | None) -> Dataset:
         from preceptor.evaluate.tasks import with_task
 
         dataset = supply.dataset()
@@ -126,7 +121,7 @@ class RecordMethod(Method[SettingsT, Dataset], Generic[SettingsT, RecordT]):
     def request(self, data: Dataset) -> Json:
         return {"data": data.identity(), "settings": self.settings.model_dump()}
 
-    def starting_model(self, source: "ModelSource", data: Dataset) -> "ModelSource":
+    def starting_model(self, source: ModelSource, data: Dataset) -> ModelSource:
         system = source.system if data.system is None else data.system or None
         # The instruction of an earlier task gives way to this one's. An export holds its own in its template.
         is_ours = system == (source.task and source.task.instruction()) and not source.export
@@ -134,10 +129,10 @@ class RecordMethod(Method[SettingsT, Dataset], Generic[SettingsT, RecordT]):
             system = data.task.instruction()
         return replace(source, system=system, task=data.task if data.task.name else None)
 
-    def forecast(self, data: Dataset, forecaster: "Forecaster") -> "Forecast":
+    def forecast(self, data: Dataset, forecaster: Forecaster) -> Forecast:
         return forecaster.of_records(self, data)
 
-    def fit(self, run: "Run", source: "ModelSource", data: Dataset) -> None:
+    def fit(self, run: Run, source: ModelSource, data: Dataset) -> None:
         from preceptor.train.fitting import fit_records
 
         fit_records(self, run, source, data)

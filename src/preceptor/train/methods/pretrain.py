@@ -63,15 +63,15 @@ class PretrainSettings(LoopSettings):
 
 @dataclass(frozen=True)
 class Corpora:
-    medical: list["Source"]
-    general: list["Source"]
+    medical: list[Source]
+    general: list[Source]
 
     @property
-    def by_kind(self) -> dict[str, list["Source"]]:
+    def by_kind(self) -> dict[str, list[Source]]:
         return {MEDICAL: self.medical, GENERAL: self.general}
 
     @property
-    def sources(self) -> list["Source"]:
+    def sources(self) -> list[Source]:
         return self.medical + self.general
 
 
@@ -86,7 +86,7 @@ class Pretrain(Method[PretrainSettings, Corpora]):
     def objective(self) -> Objective:
         return likelihood
 
-    def read(self, supply: "Supply", trained: "TaskSpec | None") -> Corpora:
+    def read(self, supply: Supply, trained: TaskSpec | None) -> Corpora:
         from preceptor.train.launch import on_main
 
         return on_main(lambda: self._corpora(supply))
@@ -98,19 +98,19 @@ class Pretrain(Method[PretrainSettings, Corpora]):
             "settings": self.settings.model_dump(exclude={"general"}),
         }
 
-    def forecast(self, data: Corpora, forecaster: "Forecaster") -> "Forecast":
+    def forecast(self, data: Corpora, forecaster: Forecaster) -> Forecast:
         settings = self.settings
         tokens = sum(forecaster.tokens(each) * settings.repeats.get(each.label, 1) for each in data.medical)
         if settings.validation < 1:
             tokens -= min(settings.validation_tokens, tokens * settings.validation)
         return forecaster.of_tokens(tokens / (1 - settings.general_share) if data.general else tokens)
 
-    def fit(self, run: "Run", source: "ModelSource", data: Corpora) -> None:
+    def fit(self, run: Run, source: ModelSource, data: Corpora) -> None:
         from preceptor.train.pretraining import fit_documents
 
         fit_documents(self, run, source, data)
 
-    def for_user(self, summary: "TrainingSummary", data: Corpora) -> "TrainingSummary":
+    def for_user(self, summary: TrainingSummary, data: Corpora) -> TrainingSummary:
         """The run folder holds no file's name, but the user may see it."""
         from preceptor.data.corpus import anonymous_labels
 
@@ -119,7 +119,7 @@ class Pretrain(Method[PretrainSettings, Corpora]):
             each.source = labels.get(each.source, each.source)
         return summary
 
-    def _corpora(self, supply: "Supply") -> Corpora:
+    def _corpora(self, supply: Supply) -> Corpora:
         """A source that is named as general is not also medical, so one curated folder can serve for both."""
         from preceptor.data.corpus import distinct
         from preceptor.train.documents import check_documents

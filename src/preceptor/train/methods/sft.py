@@ -37,7 +37,7 @@ class Sft(RecordMethod[TrainSettings, Chat]):
             return [as_chat(choice, dataset.system) for choice in dataset.of(Choice, self.name)]
         return dataset.of(Chat, self.name)
 
-    def example(self, record: Chat, renderer: "Renderer", max_length: int, skipped: Counter[str]) -> Example:
+    def example(self, record: Chat, renderer: Renderer, max_length: int, skipped: Counter[str]) -> Example:
         turns = renderer.turns(record.messages)
         if not turns:
             raise Skip("empty answer")

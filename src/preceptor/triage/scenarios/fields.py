@@ -19,7 +19,7 @@ class Fields(Row):
     written: Mapping[str, Any]
 
     @classmethod
-    def of(cls, value: object, place: str) -> "Fields":
+    def of(cls, value: object, place: str) -> Fields:
         if value is None or value == "":
             value = {}
         if not isinstance(value, dict):
@@ -42,7 +42,7 @@ class Fields(Row):
     def flag(self, name: str) -> bool:
         return self.text(name).lower() in ("true", "yes", "on")
 
-    def inner(self, name: str) -> "Fields":
+    def inner(self, name: str) -> Fields:
         return Fields.of(self.get(name), f"{self.place}, {name}")
 
     def entries(self, name: str, limit: int = MAX_ENTRIES) -> list[Any]:
@@ -55,7 +55,7 @@ class Fields(Row):
     def texts(self, name: str) -> list[str]:
         return list(filter(None, (self.as_words(entry, name) for entry in self.entries(name))))
 
-    def each(self, name: str, limit: int = MAX_ENTRIES) -> list["Fields"]:
+    def each(self, name: str, limit: int = MAX_ENTRIES) -> list[Fields]:
         numbered = enumerate(self.entries(name, limit), 1)
         return [Fields.of(entry, f"{self.place}, {name} {number}") for number, entry in numbered]
 
