@@ -72,7 +72,9 @@ def chat(version: Version) -> float:
     with version.start("chat", version.model, "--max-new-tokens", 1) as process:
         process.stdin.write(f"{QUESTION}\n")
         process.stdin.flush()
-        _greeting, _answer = process.stdout.readline(), process.stdout.readline()
+        _greeting, answer = process.stdout.readline(), process.stdout.readline()
+        if not answer:
+            sys.exit("chat ended without an answer")
         return time.perf_counter() - started
 
 
