@@ -287,3 +287,9 @@ def test_the_installed_command_prints_one_json_object():
         [sys.executable, "-m", "preceptor", "data", "sample", "--json"], capture_output=True, check=True
     )
     assert json.loads(done.stdout) == {"kind": "chat", "rows": 128, "skipped": {}}
+
+
+def test_a_command_that_loads_a_model_ends_with_its_own_words(base):
+    command = [sys.executable, "-m", "preceptor", "chat", base, "--max-new-tokens", "1"]
+    done = subprocess.run(command, input="Hi\n", stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert done.stdout.splitlines()[-1] == "Warning: The answer was cut off; --max-new-tokens allows more."

@@ -60,7 +60,7 @@ class Terminal:
         return self._inputs.prompt_from(cells) if any(cells.values()) else ""
 
     def _shown(self, turns: list[Message]) -> str:
-        answer = ""
+        answer, problem = "", None
         try:
             for text in self._answer(with_system(turns, self._system)):
                 answer += text
@@ -68,8 +68,10 @@ class Terminal:
         except KeyboardInterrupt:
             pass
         except PreceptorError as error:
-            log.warning("%s", error)
+            problem = str(error)
         print(flush=True)
+        if problem:
+            log.warning("%s", problem)
         return answer
 
     def _answer(self, prompt: Prompt) -> Iterator[str]:
@@ -92,6 +94,6 @@ class Terminal:
                 yield piece.text
             yield piece.text if piece.confidence is None else f"{piece.text} ({piece.confidence:.0%} sure)"
             if piece.ending == "length":
-                log.warning("The answer was cut off; --max-new-tokens allows more.")
+                raise PreceptorError("The answer was cut off; --max-new-tokens allows more.")
         finally:
             engine.close()

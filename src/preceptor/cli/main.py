@@ -3,6 +3,7 @@
 import atexit
 import gc
 import json
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -29,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Importing torch and transformers makes a million lasting objects, and Python would search them for
         # garbage again and again: as they are made, and once more on leaving.
         gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-        atexit.register(gc.freeze)
+        atexit.register(_leave_quickly)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
@@ -53,6 +54,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(json.dumps({"error": f"{type(error).__name__}: {first_line(error)}"}))
         raise
     return 0
+
+
+def _leave_quickly() -> None:
+    """Triton, which torch imports, would report the objects that are left as leaks."""
+    gc.freeze()
+    sys.stderr.flush()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 def _deliver(outcome: Outcome, as_json: bool) -> None:
