@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# The Python that .python-version names, where it is installed.
+PYTHON ?= $(or $(shell command -v python$(shell cat .python-version)),python3)
 BIN := .venv/bin
 
 .PHONY: install demo test lint reference

@@ -38,7 +38,8 @@ def models(tmp_path_factory):
     def folder(architecture="llama", template=tiny.TEMPLATE, seed=0):
         return tiny.save_model(tmp_path_factory.mktemp(architecture), architecture, template, seed)
 
-    return folder
+    yield folder
+    gc.unfreeze()
 
 
 @pytest.fixture(scope="session")
