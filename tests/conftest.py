@@ -80,6 +80,12 @@ def _nothing_of_this_machine(request, tmp_path_factory, monkeypatch):
         monkeypatch.delenv("PRECEPTOR_DATA", raising=False)
 
 
+@pytest.fixture(autouse=True)
+def _short_answers(monkeypatch):
+    """A random model never stops, so each of its answers takes the whole allowance."""
+    monkeypatch.setattr("preceptor.core.replies.LEAST_ALLOWANCE", 24)
+
+
 @pytest.fixture
 def real_data():
     folder = os.environ.get("PRECEPTOR_DATA")

@@ -12,6 +12,7 @@ import tiny
 import torch
 from safetensors.torch import load_file
 
+pytestmark = pytest.mark.xdist_group("interruptions")
 RECIPE = """
 data: sample
 split: {train: 8, pair: 4, test: 4}

@@ -131,7 +131,7 @@ def test_sigterm_lets_an_answer_in_flight_finish(tmp_path):
     with servers.process("serve", tmp_path / "model") as (server, summary), servers.client() as client:
         body = {
             "messages": ASKED,
-            "max_tokens": 900,
+            "max_tokens": 300,
             "stream": True,
             "stream_options": {"include_usage": True},
         }
@@ -141,7 +141,7 @@ def test_sigterm_lets_an_answer_in_flight_finish(tmp_path):
             server.send_signal(signal.SIGTERM)
             *_, usage, last = lines
         assert (json.loads(usage.removeprefix("data: "))["usage"]["completion_tokens"], last) == (
-            900,
+            300,
             "data: [DONE]",
         )
         assert server.wait(20) == 0

@@ -13,11 +13,13 @@ from preceptor.core.files import read_json
 from preceptor.ui.jobs import Jobs
 from preceptor.ui.states import state_of
 
+# Groups run first, so these slow tests do not keep one worker busy at the end.
+pytestmark = pytest.mark.xdist_group("workspace")
+
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch):
+def folder(tmp_path):
     """No job outlives its test."""
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     yield tmp_path / "runs"
     for job in Jobs(tmp_path / "runs/.jobs").all():
         if job.is_alive:

@@ -25,6 +25,8 @@ Prompt = Sequence[Message] | str
 # The names under which servers, data sets and chat templates hold a message's reasoning.
 REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 REASONING_TOKENS = 2048
+# However short the references are, an answer may have this many tokens.
+LEAST_ALLOWANCE = 128
 Ending = Literal["stop", "cut off", "prompt too long", "refused by the chat template", "filtered"]
 _REASONED = re.compile(r"\s*<(think|thinking)>(.*?)</\1>(.*)", re.S | re.I)
 
@@ -92,10 +94,10 @@ class Decoding:
     ) -> Decoding:
         # Counting characters gives every model the same allowance. A token averages four of them.
         longest = max((len(reference) for reference in references if reference), default=None)
-        enough = 512 if longest is None else min(max(longest // 3, 128), 2048)
+        enough = 512 if longest is None else min(max(longest // 3, LEAST_ALLOWANCE), 2048)
         if task and task.longest_answer:
             # Brackets and figures make short tokens, and the next answer may be longer than any so far.
-            enough = min(max(max(task.longest_answer, longest or 0) * 2 // 3, 128), 4096)
+            enough = min(max(max(task.longest_answer, longest or 0) * 2 // 3, LEAST_ALLOWANCE), 4096)
         return cls.within(settings, enough).following(task)
 
     def following(self, task: TaskSpec | None) -> Decoding:
